@@ -1,0 +1,162 @@
+import { IANAZone } from "luxon"
+import { z } from "zod"
+import { UsageError } from "./errors"
+import { canonicalJson, isPlainObject, isStorableText, jsonProblem, tooLong } from "./json"
+import type { JsonObject, Scalar } from "./json"
+import { ALL_TIME } from "./time"
+
+export const MAX_NAME_LENGTH = 191
+export const MAX_PROPERTIES_BYTES = 4 * 1024
+export const MAX_METADATA_BYTES = 16 * 1024
+const MAX_ISSUES_SHOWN = 5
+
+/** Validates `value`, or throws an error that names each wrong field under `path`. */
+export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, path = ""): z.output<Schema> {
+  const parsed = schema.safeParse(value)
+  if (parsed.success) return parsed.data
+  const problems = parsed.error.issues.flatMap((issue) => {
+    const at = (...more: PropertyKey[]): string =>
+      z.core.toDotPath([...issue.path, ...more]).replace(/^(?=[^[])/, path && ".")
+    if (issue.code === "unrecognized_keys") {
+      return issue.keys.map((key) => `${path}${at(key.slice(0, 80))}: is not a known field`)
+    }
+    return `${path + at() || "input"}: ${issue.message}`
+  })
+  throw new UsageError("invalid_data", problems.slice(0, MAX_ISSUES_SHOWN).join("; "))
+}
+
+/** A field given in both spellings keeps its snake_case one, which is then refused as unknown. */
+export function camelCaseKeys(value: unknown): unknown {
+  if (!isPlainObject(value) || !Object.keys(value).some((key) => key.includes("_"))) return value
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => {
+      const camel = key.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase())
+      return [Object.hasOwn(value, camel) ? key : camel, field]
+    }),
+  )
+}
+
+type Strict<Shape extends z.ZodRawShape> = z.ZodObject<Shape, z.core.$strict>
+export type InputObject<Shape extends z.ZodRawShape> = z.ZodType<
+  z.output<Strict<Shape>>,
+  z.input<Strict<Shape>>
+>
+
+/** An object with exactly these fields, in camelCase or snake_case. */
+export function inputObject<Shape extends z.ZodRawShape>(shape: Shape): InputObject<Shape> {
+  const object = z.strictObject(shape, { error: "must be an object" })
+  return z.preprocess(camelCaseKeys, object) as unknown as InputObject<Shape>
+}
+
+const expecting =
+  (what: string) =>
+  (issue: { input?: unknown }): string =>
+    issue.input === undefined ? "is required" : `must be ${what}`
+
+function nameProblem(text: string): string | null {
+  if (text === "") return "must not be blank"
+  if (
+    text.length > MAX_NAME_LENGTH &&
+    (text.length > 2 * MAX_NAME_LENGTH || [...text].length > MAX_NAME_LENGTH)
+  ) {
+    return `is longer than ${MAX_NAME_LENGTH} characters`
+  }
+  return /[\p{Cc}\p{Cs}]/u.test(text) ? "holds a control character or a lone surrogate" : null
+}
+
+function refuse(context: z.core.ParsePayload, message: string): never {
+  context.issues.push({ code: "custom", input: context.value, message })
+  return z.NEVER
+}
+
+/** A meter, a subject, a source or an idempotency key. */
+export const name = z
+  .string({ error: expecting("a string") })
+  .check((context) => {
+    context.value = context.value.trim()
+    const problem = nameProblem(context.value)
+    if (problem) refuse(context, problem)
+  })
+  .meta({ minLength: 1, maxLength: MAX_NAME_LENGTH })
+
+export const eventKey = z
+  .string({ error: expecting("a string") })
+  .regex(/^uev_[0-9a-f]{64}$/, 'must be "uev_" and 64 lower-case hex digits')
+
+export const quantity = z.int({
+  error: (issue) =>
+    Number.isFinite(issue.input) && !Number.isInteger(issue.input)
+      ? "must be a whole number: meter a smaller unit, such as milliseconds for seconds"
+      : expecting("a whole number within ±(2^53 - 1)")(issue),
+})
+
+export const positiveQuantity = quantity.positive("must be more than zero")
+
+const RFC_3339 = z.regexes.datetime({ offset: true, precision: null, local: false })
+const DATE_AND_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/
+
+function instantProblem(text: string): string {
+  const parts = DATE_AND_TIME.exec(text)
+  if (!parts) return 'must be an RFC 3339 instant, such as "2026-08-18T09:15:00Z"'
+  return parts[3] ? "is a date or time that does not exist" : 'has no offset: add "Z" or one such as "+02:00"'
+}
+
+/** A `Date` or an RFC 3339 string, as milliseconds since 1970. */
+export const instant = z
+  .union([z.string().meta({ format: "date-time" }), z.date()], {
+    error: expecting("a valid Date or an RFC 3339 string"),
+  })
+  .transform((value, context) => {
+    let ms: number
+    if (typeof value === "string") {
+      // RFC 3339 also allows lower case, and a space between date and time.
+      const text = value[10] === " " ? value.toUpperCase().replace(" ", "T") : value.toUpperCase()
+      if (!RFC_3339.test(text)) return refuse(context, instantProblem(text))
+      ms = Date.parse(text)
+    } else {
+      ms = value.getTime()
+    }
+    if (ms < ALL_TIME.from) return refuse(context, "is before 1970")
+    return ms < ALL_TIME.to ? ms : refuse(context, "is after the year 9999")
+  })
+
+export const timeZone = z
+  .string({ error: expecting("a string") })
+  .refine((zone) => IANAZone.isValidZone(zone), 'must be an IANA time zone, such as "Europe/Warsaw"')
+
+/** A JSON object, as canonical text. An empty one is the empty string. */
+export function jsonText(maxBytes: number): z.ZodType<string, JsonObject> {
+  return z
+    .custom<JsonObject>(isPlainObject, "must be a JSON object")
+    .meta({ type: "object" })
+    .transform((value, context) => {
+      const problem = jsonProblem(value, maxBytes)
+      if (problem) return refuse(context, problem)
+      const text = canonicalJson(value)
+      if (text.length * 3 > maxBytes && Buffer.byteLength(text) > maxBytes)
+        return refuse(context, tooLong(maxBytes))
+      return text === "{}" ? "" : text
+    })
+}
+
+export const propertyName = z
+  .string()
+  .min(1)
+  .max(MAX_PROPERTIES_BYTES)
+  .refine(isStorableText, "holds U+0000 or a lone surrogate")
+
+/** Property values that an event must have, equal in type and value. */
+export type PropertyFilter = Record<string, Scalar>
+
+export const propertyFilter = z
+  .custom<PropertyFilter>(isPlainObject, "must be a JSON object")
+  .meta({ type: "object" })
+  .check((context) => {
+    const problem = jsonProblem(context.value, MAX_PROPERTIES_BYTES)
+    if (problem) refuse(context, problem)
+    const nested = Object.keys(context.value).find((key) => {
+      const value: unknown = context.value[key]
+      return value === undefined || (value !== null && typeof value === "object")
+    })
+    if (nested !== undefined) refuse(context, `"${nested}" must be a string, a number, a boolean or null`)
+  }) as z.ZodType<PropertyFilter, PropertyFilter>

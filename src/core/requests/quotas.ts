@@ -1,0 +1,106 @@
+import { z } from "zod"
+import { eventFields } from "../event"
+import type { UsageEventInput } from "../event"
+import * as input from "../input"
+import { QUOTA_WINDOWS } from "../terms"
+import type { QuotaPer } from "../terms"
+import { DAY_MS, MINUTE_MS } from "../time"
+import type { RecordResult } from "./recording"
+
+const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
+const quantity = input.positiveQuantity
+
+export const consumeSchema = input.inputObject({
+  meter,
+  subject,
+  quantity,
+  idempotencyKey,
+  source,
+  properties,
+  metadata,
+})
+export type ConsumeInput = z.input<typeof consumeSchema>
+
+export const checkQuotaSchema = input.inputObject({
+  meter,
+  subject,
+  quantity: input.quantity.nonnegative("must not be negative").default(1),
+})
+export type CheckQuotaInput = z.input<typeof checkQuotaSchema>
+
+export const reserveSchema = input.inputObject({
+  meter,
+  subject,
+  quantity,
+  ttlMs: z
+    .int()
+    .positive()
+    .max(7 * DAY_MS)
+    .default(5 * MINUTE_MS),
+  idempotencyKey,
+})
+export type ReserveInput = z.input<typeof reserveSchema>
+
+export const settleSchema = input.inputObject({
+  reservationId: input.name,
+  // Each is validated as `record` validates it.
+  events: z.array(
+    z.custom<UsageEventInput>().meta({ type: "object" }),
+    "must be an array, empty if nothing was used",
+  ),
+})
+export type SettleInput = z.input<typeof settleSchema>
+export type Settlement = RecordResult & { alreadySettled: boolean; degraded: boolean }
+
+export const grantSchema = input.inputObject({
+  meter,
+  subject,
+  quantity,
+  per: z.enum(QUOTA_WINDOWS).optional(),
+  idempotencyKey: input.name,
+})
+export type GrantInput = z.input<typeof grantSchema>
+export type Grant = { duplicate: boolean; quotas: QuotaState[] }
+
+export type QuotaState = {
+  meter: string
+  per: QuotaPer
+  mode: "hard" | "soft"
+  from: string
+  resetsAt: string
+  /** The plan's limit plus `granted`. */
+  limit: number
+  /** Only rises within a window. */
+  used: number
+  corrected: number
+  granted: number
+  reserved: number
+  /** `limit - used + corrected - reserved`, and at least zero. */
+  remaining: number
+  exceeded: boolean
+}
+
+export type RefusalReason = "limit_reached" | "key_reused" | "unavailable"
+
+/** The figures are those of the tightest quota, and null when there is none. */
+export type QuotaDecision = {
+  allowed: boolean
+  reason: RefusalReason | null
+  exceeded: boolean
+  duplicate: boolean
+  degraded: boolean
+  used: number | null
+  limit: number | null
+  remaining: number | null
+  resetsAt: string | null
+  /** The key of the event that an allowed `consume` recorded. */
+  key: string | null
+  quotas: QuotaState[]
+}
+
+export type Reservation = QuotaDecision & { reservationId: string | null; expiresAt: string | null }
+
+export type ThresholdReached = Pick<QuotaState, "meter" | "per" | "from" | "resetsAt" | "limit" | "used"> & {
+  subject: string
+  threshold: number
+}

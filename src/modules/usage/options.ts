@@ -1,0 +1,134 @@
+import { resolve } from "node:path"
+import type { MedusaContainer } from "@medusajs/framework/types"
+import { z } from "zod"
+import { messageOf, UsageError } from "../../core/errors"
+import * as input from "../../core/input"
+import { AGGREGATIONS } from "../../core/selection"
+import { termsSchema } from "../../core/terms"
+import { HOUR_MS } from "../../core/time"
+
+export const POSTGRES_SINK = "postgres"
+
+const positive = z.int().positive()
+
+/** A name used as a key is not trimmed for the host, so one that would be is refused. */
+const nameKey = z.string().refine((key) => input.name.safeParse(key).data === key)
+
+const meterSchema = z
+  .strictObject({
+    aggregation: z.enum(AGGREGATIONS).default("sum"),
+    property: input.propertyName.optional(),
+    unit: input.name.optional(),
+    sink: input.name.optional(),
+  })
+  .refine((meter) => (meter.aggregation === "unique") === (meter.property !== undefined), {
+    path: ["property"],
+    error: 'is needed by the aggregation "unique", and by no other',
+  })
+
+const billingSchema = termsSchema
+  .partial({ currency: true })
+  .extend({ closeDelayMs: z.int().nonnegative().optional() })
+  .refine((billing) => billing.currency || !(billing.rates || billing.baseAmount || billing.minimumAmount), {
+    path: ["currency"],
+    error: "is required where there are prices",
+  })
+
+/** Names the subject whose usage a signed-in customer may see, or null for none. */
+export type SubjectOfCustomer = (
+  customerId: string,
+  container: MedusaContainer,
+) => string | null | Promise<string | null>
+
+const optionsSchema = z
+  .strictObject({
+    flushMode: z.enum(["buffered", "immediate"]).default("buffered"),
+    batchSize: positive.default(500),
+    flushIntervalMs: positive.max(HOUR_MS).default(5_000),
+    maxBufferedEvents: positive.default(10_000),
+    maxEventsPerCall: positive.default(10_000),
+    journalDir: z.string().min(1).optional(),
+    meters: z.record(nameKey, meterSchema).default({}),
+    billing: billingSchema.default({}),
+    plans: z.record(nameKey, termsSchema).default({}),
+    providers: z
+      .array(
+        z.strictObject({
+          resolve: z.string(),
+          id: input.name,
+          options: z.record(z.string(), z.unknown()).optional(),
+        }),
+      )
+      .default([]),
+    sink: input.name.default(POSTGRES_SINK),
+    storefront: z
+      .strictObject({
+        subject: z.custom<SubjectOfCustomer>((value) => typeof value === "function", "must be a function"),
+      })
+      .optional(),
+    // Medusa adds its connection settings here.
+    database: z.unknown().optional(),
+  })
+  .superRefine((options, context) => {
+    const refuse = (path: (string | number)[], message: string): void =>
+      context.addIssue({ code: "custom", path, message })
+    const sinks = [POSTGRES_SINK, ...options.providers.map(({ id }) => id)]
+    options.providers.forEach(({ id }, index) => {
+      if (sinks.indexOf(id) <= index) refuse(["providers", index, "id"], `"${id}" is taken`)
+    })
+    const unknownSink = `must be one of: ${sinks.join(", ")}`
+    if (!sinks.includes(options.sink)) refuse(["sink"], unknownSink)
+    for (const [meter, { sink }] of Object.entries(options.meters)) {
+      if (sink && !sinks.includes(sink)) refuse(["meters", meter, "sink"], unknownSink)
+    }
+    const allTerms = [
+      { path: ["billing"], terms: options.billing },
+      ...Object.entries(options.plans).map(([plan, terms]) => ({ path: ["plans", plan], terms })),
+    ]
+    for (const { path, terms } of allTerms) {
+      terms.quotas?.forEach(({ meter }, index) => {
+        const problem = whyNoQuota(options, meter)
+        if (problem) refuse([...path, "quotas", index, "meter"], problem)
+      })
+    }
+  })
+
+type MeterSettings = { meters: Record<string, z.output<typeof meterSchema>>; sink: string }
+
+export type MeterOptions = z.output<typeof meterSchema> & { sink: string }
+
+export function meterOptions(options: MeterSettings, meter: string): MeterOptions {
+  const declared = Object.hasOwn(options.meters, meter) ? options.meters[meter] : undefined
+  return { aggregation: "sum", ...declared, sink: declared?.sink ?? options.sink }
+}
+
+export function whyNoQuota(options: MeterSettings, meter: string): string | null {
+  const { aggregation, sink } = meterOptions(options, meter)
+  if (aggregation !== "sum") return `quotas are for sums, and "${meter}" is a ${aggregation}`
+  return sink === POSTGRES_SINK ? null : `quotas need the Postgres sink, and "${meter}" lives in "${sink}"`
+}
+
+export type UsagePluginOptions = Omit<z.input<typeof optionsSchema>, "database">
+export type UsageOptions = Omit<z.output<typeof optionsSchema>, "database"> & {
+  journalDir: string
+  closeDelayMs: number
+}
+
+/** `medusa develop` does not watch dot folders, and a build wipes `.medusa/server`, where production runs. */
+function defaultJournalDir(): string {
+  return resolve(process.cwd().replace(/[\\/]\.medusa[\\/]server$/, ""), ".medusa-usage", "journal")
+}
+
+export function parseOptions(given: unknown): UsageOptions {
+  try {
+    const options = input.parse(optionsSchema, given ?? {}, "options")
+    delete options.database
+    return {
+      ...options,
+      journalDir: options.journalDir ? resolve(options.journalDir) : defaultJournalDir(),
+      closeDelayMs: options.billing.closeDelayMs ?? 2 * options.flushIntervalMs,
+    }
+  } catch (error) {
+    throw new UsageError("invalid_data", `medusa-usage: ${messageOf(error)}`)
+  }
+}

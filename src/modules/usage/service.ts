@@ -1,0 +1,171 @@
+import type { UsageEventInput } from "../../core/event"
+import type * as Periods from "../../core/requests/periods"
+import type * as Quotas from "../../core/requests/quotas"
+import type * as Reading from "../../core/requests/reading"
+import type * as Recording from "../../core/requests/recording"
+import type * as Status from "../../core/requests/status"
+import type { PeriodResult } from "../../core/result"
+import { assemble } from "./assemble"
+import type { ModuleDependencies, Parts } from "./assemble"
+import { parseOptions } from "./options"
+import type { UsageOptions } from "./options"
+
+/** A plain class on purpose: `MedusaService` would generate methods that update and delete. */
+export class UsageModuleService {
+  private readonly parts: Parts
+  readonly options: UsageOptions
+
+  constructor(dependencies: ModuleDependencies, options: unknown = {}) {
+    this.options = parseOptions(options)
+    this.parts = assemble(dependencies, this.options)
+  }
+
+  readonly __hooks = {
+    onApplicationStart: (): Promise<void> => this.parts.lifecycle.start(),
+    onApplicationPrepareShutdown: (): Promise<void> => this.parts.lifecycle.prepareToStop(),
+    onApplicationShutdown: (): Promise<void> => this.parts.lifecycle.stop(),
+  }
+
+  record(
+    events: UsageEventInput | UsageEventInput[],
+    options?: Recording.RecordOptions,
+  ): Promise<Recording.RecordResult> {
+    return this.parts.recorder.record(events, options)
+  }
+
+  flush(): Promise<void> {
+    return this.parts.upkeep.flush()
+  }
+
+  correct(input: Recording.CorrectInput): Promise<Recording.Correction> {
+    return this.parts.corrections.correct(input)
+  }
+
+  aggregate(input: Reading.AggregateInput): Promise<Reading.UsageSnapshot> {
+    return this.parts.reader.aggregate(input)
+  }
+
+  listEvents(input: Reading.ListEventsInput): Promise<Reading.EventPage> {
+    return this.parts.reader.listEvents(input)
+  }
+
+  breakdown(input: Reading.BreakdownInput): Promise<Reading.Breakdown> {
+    return this.parts.reader.breakdown(input)
+  }
+
+  checkRollups(input: Reading.CheckRollupsInput = {}): Promise<Reading.RollupCheck> {
+    return this.parts.reader.checkRollups(input)
+  }
+
+  getStatus(): Promise<Status.UsageStatus> {
+    return this.parts.status.get()
+  }
+
+  listProblems(input: Status.ListProblemsInput = {}): Promise<Status.ProblemPage> {
+    return this.parts.status.listProblems(input)
+  }
+
+  /** What the `usage-flush` job runs: flushes, replays journals, delivers events and hashes finished hours. */
+  runUpkeep(): Promise<void> {
+    return this.parts.upkeep.run()
+  }
+
+  /** What the `usage-billing` job runs: opens, closes and adjusts the periods that are due. */
+  runBilling(): Promise<Periods.BillingRun> {
+    return this.parts.billing.run()
+  }
+
+  openPeriod(input: Periods.OpenPeriodInput): Promise<Periods.Period> {
+    return this.parts.periods.open(input)
+  }
+
+  getPeriod(periodId: string): Promise<Periods.PeriodDetails> {
+    return this.parts.periods.get(periodId)
+  }
+
+  listPeriods(input: Periods.ListPeriodsInput = {}): Promise<Periods.PeriodPage> {
+    return this.parts.periods.list(input)
+  }
+
+  closePeriod(input: Periods.ClosePeriodInput): Promise<Periods.ClosedPeriod> {
+    return this.parts.closing.close(input)
+  }
+
+  adjustPeriod(periodId: string): Promise<PeriodResult | null> {
+    return this.parts.closing.adjust(periodId)
+  }
+
+  previewPeriod(periodId: string): Promise<Periods.PeriodPreview> {
+    return this.parts.closing.preview(periodId)
+  }
+
+  verifyPeriod(periodId: string): Promise<Periods.PeriodVerification> {
+    return this.parts.audit.verify(periodId)
+  }
+
+  /** Resolves to the text of the evidence file, in pieces, once the period is known to be closed. */
+  exportEvidence(periodId: string): Promise<AsyncIterable<string>> {
+    return this.parts.audit.evidence(periodId)
+  }
+
+  getPeriodResult(periodId: string): Promise<PeriodResult | null> {
+    return this.parts.results.ofPeriod(periodId)
+  }
+
+  getResult(resultId: string): Promise<Periods.ListedResult> {
+    return this.parts.results.get(resultId)
+  }
+
+  listResults(input: Periods.ListResultsInput = {}): Promise<Periods.ResultPage> {
+    return this.parts.results.list(input)
+  }
+
+  markInvoiced(input: Periods.MarkInvoicedInput): Promise<Periods.InvoiceMark> {
+    return this.parts.results.markInvoiced(input)
+  }
+
+  listUncoveredUsage(input: Periods.ListUncoveredUsageInput): Promise<Periods.UncoveredUsagePage> {
+    return this.parts.uncovered.list(input)
+  }
+
+  subscribe(input: Periods.SubscribeInput): Promise<Periods.Subscription> {
+    return this.parts.subscriptions.subscribe(input)
+  }
+
+  /** Resolves to the subscription as it now stands, or null once none is left. */
+  cancelSubscription(input: Periods.CancelSubscriptionInput): Promise<Periods.Subscription | null> {
+    return this.parts.subscriptions.cancel(input)
+  }
+
+  getSubject(subject: string): Promise<Periods.SubjectOverview> {
+    return this.parts.subjects.get(subject)
+  }
+
+  consume(input: Quotas.ConsumeInput): Promise<Quotas.QuotaDecision> {
+    return this.parts.quotas.consume(input)
+  }
+
+  checkQuota(input: Quotas.CheckQuotaInput): Promise<Quotas.QuotaDecision> {
+    return this.parts.quotas.check(input)
+  }
+
+  reserve(input: Quotas.ReserveInput): Promise<Quotas.Reservation> {
+    return this.parts.quotas.reserve(input)
+  }
+
+  settle(input: Quotas.SettleInput): Promise<Quotas.Settlement> {
+    return this.parts.settlements.settle(input)
+  }
+
+  grant(input: Quotas.GrantInput): Promise<Quotas.Grant> {
+    return this.parts.grants.grant(input)
+  }
+
+  clearHistory(input: Recording.ClearHistoryInput): Promise<Recording.ClearedHistory> {
+    return this.parts.erasure.clearHistory(input)
+  }
+
+  eraseSubject(input: Recording.SubjectInput): Promise<Periods.ErasedSubject> {
+    return this.parts.erasure.eraseSubject(input)
+  }
+}
