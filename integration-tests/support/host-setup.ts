@@ -1,0 +1,21 @@
+import type { TestProject } from "vitest/node"
+import { createTemplate } from "../../scripts/lib/host"
+import { startPostgres } from "../../scripts/lib/postgres"
+
+declare module "vitest" {
+  interface ProvidedContext {
+    hostTemplate?: string
+  }
+}
+
+export default async function setup(project: TestProject): Promise<() => Promise<void>> {
+  const server = await startPostgres()
+  const template = await createTemplate(server.url)
+  project.provide("postgresUrl", server.url)
+  project.provide("hostTemplate", template.name)
+
+  return async () => {
+    await template.drop()
+    await server.close()
+  }
+}

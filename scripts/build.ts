@@ -1,0 +1,21 @@
+import { execFileSync } from "node:child_process"
+import fs from "node:fs"
+import path from "node:path"
+import { BUILD_STAMP, sourceHash } from "./lib/host/plugin"
+import { ROOT } from "./lib/paths"
+
+function node(...args: string[]): void {
+  const env = { ...process.env, MEDUSA_DISABLE_TELEMETRY: "true" }
+  execFileSync(process.execPath, args, { cwd: ROOT, env, stdio: "inherit" })
+}
+
+const hash = sourceHash()
+fs.rmSync(BUILD_STAMP, { force: true })
+
+node(require.resolve("@medusajs/cli/cli.js"), "plugin:build")
+
+const openApiWriter = path.join(ROOT, "scripts/write-openapi.ts")
+if (fs.existsSync(openApiWriter)) node("--import", "tsx", openApiWriter)
+
+// Lets the test hosts install this very build while the source stays the same.
+fs.writeFileSync(BUILD_STAMP, hash)

@@ -1,0 +1,136 @@
+import fs from "node:fs"
+import path from "node:path"
+import type { Child, Exit } from "./child"
+import { freePort, LOOPBACK } from "./free-port"
+import { installDashboard } from "./host/dashboard"
+import { ADMIN, createMigratedDatabase, migrate } from "./host/migrated-database"
+import { buildPlugin } from "./host/plugin"
+import { createProject } from "./host/project"
+import { getRuntime, type MedusaLine } from "./host/runtime"
+import { type Host, whenListening } from "./host/server"
+import { createDatabase, type Database, query } from "./postgres"
+
+export { buildPlugin } from "./host/plugin"
+export { installNode24 } from "./host/runtime"
+export type { Answer, Host } from "./host/server"
+
+export interface AppOptions {
+  /** The server on which the application gets a scratch database. */
+  postgresUrl: string
+  /** The name of a database from `createTemplate` on that server: copying it is faster than restoring a dump. */
+  template?: string
+  /** Folders laid out as an application's `src`, and copied over it. */
+  sources?: string[]
+  /** Further files, by their path in the application. */
+  files?: Record<string, string>
+  /** Builds the dashboard and serves it under /app. */
+  dashboard?: boolean
+  medusa?: MedusaLine
+}
+
+export interface ProcessOptions {
+  /** The plugin's options. `journalDir` is the application's unless it is given here, even as undefined. */
+  options?: Record<string, unknown>
+  /** Merged into the Medusa config: `projectConfig`, `modules`, `featureFlags`. */
+  config?: Record<string, unknown>
+  env?: NodeJS.ProcessEnv
+  workerMode?: "shared" | "server" | "worker"
+  /** Another way to the database, such as through a proxy. */
+  databaseUrl?: string
+  /** Prints the logs as they come. HOST_LOGS=1 does so for every process. */
+  echo?: boolean
+}
+
+export interface StartOptions extends ProcessOptions {
+  /** Under `develop` the pid is the watcher's, and the server is its child. */
+  command?: "start" | "develop"
+  port?: number
+}
+
+/** A Medusa application with the plugin installed. All its processes share its database and its journal folder. */
+export interface App {
+  dir: string
+  databaseUrl: string
+  journalDir: string
+  apiKey: string
+  admin: { email: string; password: string }
+  start(options?: StartOptions): Promise<Host>
+  /** Runs `medusa exec` on a script, named by its path in the application. */
+  exec(script: string, options?: ProcessOptions & { args?: string[] }): Promise<Exit & { logs: string }>
+  /** Runs `medusa db:migrate`, which only migrations of your own need. */
+  migrate(options?: ProcessOptions): Promise<void>
+  /** Starts any other command of the Medusa CLI. */
+  cli(args: string[], options?: ProcessOptions): Child
+  /** Kills what still runs, and removes the folder and the database. */
+  close(): Promise<void>
+}
+
+export async function createTemplate(postgresUrl: string, medusa?: MedusaLine): Promise<Database> {
+  return createMigratedDatabase(postgresUrl, await getRuntime(medusa), await buildPlugin())
+}
+
+export async function createApp(app: AppOptions): Promise<App> {
+  const runtime = await getRuntime(app.medusa)
+  const pluginDir = await buildPlugin({ full: app.dashboard })
+  const database = app.template
+    ? await createDatabase(app.postgresUrl, { template: app.template })
+    : await createMigratedDatabase(app.postgresUrl, runtime, pluginDir)
+  const [{ apiKey }] = await query(database.url, `select metadata->>'apiKey' as "apiKey" from "user"`)
+
+  const project = createProject(runtime, pluginDir)
+  addSources(project.dir, app)
+  const journalDir = path.join(project.dir, ".journal")
+
+  const envFor = (given: ProcessOptions = {}): NodeJS.ProcessEnv => ({
+    DATABASE_URL: given.databaseUrl ?? database.url,
+    MEDUSA_WORKER_MODE: given.workerMode ?? "shared",
+    HOST_PLUGIN_OPTIONS: JSON.stringify({ journalDir, ...given.options }),
+    HOST_CONFIG: JSON.stringify(given.config ?? {}),
+    HOST_DASHBOARD: String(app.dashboard ?? false),
+    ...given.env,
+  })
+  if (app.dashboard) await installDashboard(project, runtime, envFor())
+
+  const children: Child[] = []
+  const cli: App["cli"] = (args, options) => {
+    const child = project.medusa(args, envFor(options), options?.echo)
+    children.push(child)
+    return child
+  }
+
+  return {
+    dir: project.dir,
+    databaseUrl: database.url,
+    journalDir,
+    apiKey,
+    admin: ADMIN,
+    cli,
+    async start({ command = "start", port, ...options } = {}) {
+      port ??= await freePort()
+      const args = [command, "--host", LOOPBACK, "--port", String(port)]
+      if (command === "develop") {
+        args.push("--no-lint", "--no-types")
+        options.env = { NODE_ENV: "development", ...options.env }
+      }
+      return whenListening(cli(args, options), `http://${LOOPBACK}:${port}`, apiKey)
+    },
+    async exec(script, { args = [], ...options } = {}) {
+      const child = cli(["exec", script, ...args], options)
+      return { ...(await child.exited), logs: child.logs() }
+    },
+    migrate: (options) => migrate(project, envFor(options)),
+    async close() {
+      await Promise.all(children.map((child) => child.stop("SIGKILL")))
+      project.remove()
+      await database.drop()
+    },
+  }
+}
+
+function addSources(dir: string, { sources = [], files = {} }: AppOptions): void {
+  for (const source of sources) fs.cpSync(source, path.join(dir, "src"), { recursive: true })
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(dir, name)), { recursive: true })
+    fs.writeFileSync(path.join(dir, name), text)
+  }
+}

@@ -1,0 +1,25 @@
+import fs from "node:fs"
+import path from "node:path"
+import { cached, hashFiles, listFiles } from "../cache"
+import { succeeded } from "../child"
+import { CACHE_DIR } from "../paths"
+import type { Project } from "./project"
+import type { Runtime } from "./runtime"
+
+const EXTENSIONS = ["node_modules/medusa-usage/.medusa/server/src/admin", "src/admin"]
+
+/** Puts a built dashboard where `medusa start` serves it from. It is built again only when an extension changes. */
+export async function installDashboard(
+  project: Project,
+  runtime: Runtime,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  const files = EXTENSIONS.flatMap((folder) => listFiles(path.join(project.dir, folder)))
+  const name = `${runtime.version}-${hashFiles(project.dir, files)}`
+
+  const built = await cached(path.join(CACHE_DIR, "dashboard", name), async (dir) => {
+    await succeeded(project.medusa(["build", "--admin-only", "--no-lint"], env), "medusa build")
+    fs.cpSync(path.join(project.dir, ".medusa/admin"), dir, { recursive: true })
+  })
+  fs.cpSync(built, path.join(project.dir, "public/admin"), { recursive: true })
+}

@@ -1,0 +1,64 @@
+import fs from "node:fs"
+import path from "node:path"
+import { hashFiles, listFiles, sharedCacheDir } from "../cache"
+import { succeeded } from "../child"
+import { CACHE_DIR } from "../paths"
+import { createDatabase, type Database } from "../postgres"
+import { fromSnapshot } from "../postgres/snapshot"
+import { createProject, FIXTURE_DIR, type Project } from "./project"
+import type { Runtime } from "./runtime"
+
+export const ADMIN = { email: "admin@example.com", password: "supersecret" }
+
+const SEED = "src/scripts/seed.ts"
+
+/** A new database with Medusa's tables, the plugin's, an admin user and a secret API key. */
+export function createMigratedDatabase(
+  serverUrl: string,
+  runtime: Runtime,
+  pluginDir: string,
+): Promise<Database> {
+  const stem = path.join(CACHE_DIR, "dumps", `${shopName(runtime)}-${migrationsHash(pluginDir)}`)
+  return fromSnapshot(serverUrl, stem, async () => {
+    const database = await createShopDatabase(serverUrl, runtime)
+    const project = createProject(runtime, pluginDir)
+    await migrate(project, { DATABASE_URL: database.url })
+    project.remove()
+    return database
+  })
+}
+
+export async function migrate(project: Project, env: NodeJS.ProcessEnv): Promise<void> {
+  await succeeded(project.medusa(["db:migrate", "--execute-safe-links"], env), "medusa db:migrate")
+}
+
+// The shop without the plugin is the slow part, and no change to the plugin makes it stale.
+function createShopDatabase(serverUrl: string, runtime: Runtime): Promise<Database> {
+  return fromSnapshot(serverUrl, path.join(sharedCacheDir(), "dumps", shopName(runtime)), async () => {
+    const database = await createDatabase(serverUrl)
+    const project = createProject(runtime)
+    const env = { DATABASE_URL: database.url, HOST_WITHOUT_PLUGIN: "true" }
+    await migrate(project, env)
+    await succeeded(project.medusa(["exec", SEED, ADMIN.email, ADMIN.password], env), "Seeding")
+    project.remove()
+    return database
+  })
+}
+
+function shopName(runtime: Runtime): string {
+  return `medusa-${runtime.version}-${hashFiles(FIXTURE_DIR, [path.join(FIXTURE_DIR, SEED)])}`
+}
+
+// Covers what the migrations import as well, since their SQL may live elsewhere.
+function migrationsHash(pluginDir: string): string {
+  const isMigration = (file: string) => /\/migrations\/.*\.js$/.test(path.relative(pluginDir, file))
+  const files = new Set(listFiles(pluginDir).filter(isMigration))
+  for (const file of files) {
+    for (const [, request] of fs.readFileSync(file, "utf8").matchAll(/require\("(\.[^"]*)"\)/g)) {
+      const base = path.resolve(path.dirname(file), request)
+      const imported = [`${base}.js`, `${base}/index.js`, base].find((name) => fs.existsSync(name))
+      if (imported) files.add(imported)
+    }
+  }
+  return hashFiles(pluginDir, [...files])
+}

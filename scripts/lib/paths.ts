@@ -1,0 +1,6 @@
+import path from "node:path"
+
+export const ROOT = path.resolve(__dirname, "../..")
+
+/** Builds and applications of this checkout. Safe to delete. */
+export const CACHE_DIR = path.join(ROOT, ".cache")
