@@ -1,0 +1,63 @@
+import { isBuiltin } from "node:module"
+import path from "node:path"
+
+const SRC = path.resolve(import.meta.dirname, "../../src")
+
+/** What each folder of `src` may import of ours, besides itself. */
+const MAY_IMPORT = {
+  core: [],
+  providers: ["modules/usage/sink", "core"],
+  modules: ["core"],
+  workflows: ["modules", "core"],
+  api: ["workflows", "modules", "core"],
+  jobs: ["workflows", "modules", "core"],
+  client: ["core"],
+  cli: ["client", "core"],
+  admin: [],
+}
+
+const RUNS_WITHOUT_MEDUSA = ["core", "client", "cli"]
+
+const withinSrc = (file) => path.relative(SRC, file).replaceAll(path.sep, "/")
+const isUnder = (target, folder) => `${target.replace(/\.[jt]s$/, "")}/`.startsWith(`${folder}/`)
+
+function objection(file, request, typesOnly) {
+  const [layer] = withinSrc(file).split("/")
+  const allowed = MAY_IMPORT[layer]
+  if (!allowed) return undefined
+
+  if (!request.startsWith(".")) {
+    if (isUnder(request, "medusa-usage")) return "Import our own files by a relative path."
+    if (RUNS_WITHOUT_MEDUSA.includes(layer) && /^@(medusajs|mikro-orm)\//.test(request)) {
+      return `${layer} runs without Medusa.`
+    }
+    if (layer === "core" && isBuiltin(request) && !/^(node:)?(crypto|buffer|util)$/.test(request)) {
+      return "core does no I/O."
+    }
+    return undefined
+  }
+
+  const target = withinSrc(path.resolve(path.dirname(file), request))
+  if (target === "../package.json" || [layer, ...allowed].some((folder) => isUnder(target, folder)))
+    return undefined
+  if (layer === "admin") return typesOnly ? undefined : "admin runs in a browser: use `import type`."
+  return `${layer} may import only from: ${[layer, ...allowed].join(", ")}.`
+}
+
+/** Judges the file that an import resolves to, which patterns on its text could not. */
+export const importDirection = {
+  meta: { type: "problem", schema: [] },
+  create(context) {
+    const check = ({ source, importKind, exportKind }) => {
+      if (typeof source?.value !== "string") return
+      const message = objection(context.filename, source.value, (importKind ?? exportKind) === "type")
+      if (message) context.report({ node: source, message })
+    }
+    return {
+      ImportDeclaration: check,
+      ImportExpression: check,
+      ExportAllDeclaration: check,
+      ExportNamedDeclaration: check,
+    }
+  },
+}
