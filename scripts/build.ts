@@ -12,6 +12,8 @@ function node(...args: string[]): void {
 const hash = sourceHash()
 fs.rmSync(BUILD_STAMP, { force: true })
 
+// Medusa writes a temporary file in there, and fails when the folder is missing.
+fs.mkdirSync(path.join(ROOT, "src/admin"), { recursive: true })
 node(require.resolve("@medusajs/cli/cli.js"), "plugin:build")
 
 const openApiWriter = path.join(ROOT, "scripts/write-openapi.ts")

@@ -2,5 +2,5 @@ import path from "node:path"
 
 export const ROOT = path.resolve(__dirname, "../..")
 
-/** Builds and applications of this checkout. Safe to delete. */
+/** Builds and database dumps of this checkout. Safe to delete. */
 export const CACHE_DIR = path.join(ROOT, ".cache")

@@ -6,8 +6,11 @@ import { CACHE_DIR, ROOT } from "../paths"
 
 export const BUILD_STAMP = path.join(ROOT, ".medusa/source-hash")
 
+// Tests, and the entry point that Medusa writes while it builds.
+const NOT_SOURCE = /\.test\.tsx?$|__admin-extensions__/
+
 export function sourceHash(): string {
-  const sources = listFiles(path.join(ROOT, "src")).filter((file) => !/\.test\.tsx?$/.test(file))
+  const sources = listFiles(path.join(ROOT, "src")).filter((file) => !NOT_SOURCE.test(file))
   return hashFiles(ROOT, [...sources, path.join(ROOT, "package.json"), path.join(ROOT, "tsconfig.json")])
 }
 

@@ -1,4 +1,5 @@
 import fs from "node:fs"
+import os from "node:os"
 import path from "node:path"
 import { type Child, startChild } from "../child"
 import { onExit } from "../on-exit"
@@ -16,18 +17,26 @@ export interface Project {
 }
 
 export function createProject(runtime: Runtime, pluginDir?: string): Project {
-  fs.mkdirSync(runtime.appsDir, { recursive: true })
-  const dir = fs.mkdtempSync(path.join(runtime.appsDir, "app-"))
-  const removeDir = () => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 3 })
+  // Not under .cache: `medusa develop` watches nothing whose path has a folder that starts with a dot.
+  const parent = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-app-")))
+  const removeDir = () => fs.rmSync(parent, { recursive: true, force: true, maxRetries: 3 })
   const cancelCleanup = onExit(removeDir)
 
+  // One level up, so that the application's own node_modules can hold the plugin alone.
+  fs.symlinkSync(runtime.nodeModules, path.join(parent, "node_modules"))
+  const dir = path.join(parent, "shop")
   fs.cpSync(FIXTURE_DIR, dir, { recursive: true })
-  if (pluginDir) fs.cpSync(pluginDir, path.join(dir, "node_modules/medusa-usage"), { recursive: true })
+  if (pluginDir) {
+    const installed = path.join(dir, "node_modules/medusa-usage")
+    fs.cpSync(pluginDir, installed, { recursive: true })
+    if (runtime.pluginNodeModules)
+      fs.symlinkSync(runtime.pluginNodeModules, path.join(installed, "node_modules"))
+  }
 
   return {
     dir,
     medusa: (args, env, echo = Boolean(process.env.HOST_LOGS)) =>
-      startChild(runtime.node, [runtime.cli, ...args], {
+      startChild(runtime.node, [path.join(runtime.nodeModules, "@medusajs/cli/cli.js"), ...args], {
         cwd: dir,
         echo,
         env: { ...process.env, NODE_ENV: "production", MEDUSA_DISABLE_TELEMETRY: "true", ...env },

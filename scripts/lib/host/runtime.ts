@@ -1,9 +1,10 @@
+import { hash } from "node:crypto"
 import fs from "node:fs"
 import path from "node:path"
-import { cached, sharedCacheDir, withLock } from "../cache"
+import { cached, sharedCacheDir } from "../cache"
 import { run } from "../child"
 import { installFromConda } from "../conda"
-import { CACHE_DIR, ROOT } from "../paths"
+import { ROOT } from "../paths"
 
 /** `2.21` is the checkout's own Medusa on the running Node; `2.23` is installed with Node 24 on first use. */
 export type MedusaLine = "2.21" | "2.23"
@@ -11,13 +12,14 @@ export type MedusaLine = "2.21" | "2.23"
 export interface Runtime {
   version: string
   node: string
-  cli: string
-  /** Applications made in here find the runtime's packages by looking upwards. */
-  appsDir: string
+  nodeModules: string
+  /** The plugin's dependencies, where `nodeModules` lacks them. */
+  pluginNodeModules?: string
 }
 
 const NEWEST_MEDUSA = "2.23.1"
-const CLI = "node_modules/@medusajs/cli/cli.js"
+const MEDUSA_PACKAGES = ["medusa", "framework", "cli", "admin-sdk"]
+const COMPILERS = ["@swc/core", "ts-node", "typescript"]
 
 const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"))
 
@@ -26,8 +28,7 @@ export async function getRuntime(line: MedusaLine = "2.21"): Promise<Runtime> {
   return {
     version: manifest.devDependencies["@medusajs/medusa"],
     node: process.execPath,
-    cli: path.join(ROOT, CLI),
-    appsDir: path.join(CACHE_DIR, "apps"),
+    nodeModules: path.join(ROOT, "node_modules"),
   }
 }
 
@@ -39,37 +40,29 @@ export function installNode24(): Promise<string> {
 async function installNewest(): Promise<Runtime> {
   const bin = await installNode24()
   const env = { ...process.env, PATH: `${bin}${path.delimiter}${process.env.PATH}` }
-  const install = (cwd: string, specs: string[]) => {
-    console.error(`Installing ${specs.join(" ")}`)
-    const flags = ["--prefix", cwd, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]
-    return run(path.join(bin, "npm"), ["install", ...flags, ...specs], { cwd, env })
+  const install = (cwd: string, args: string[]) => {
+    const flags = ["--prefix", cwd, "--ignore-scripts", "--no-audit", "--no-fund"]
+    return run(path.join(bin, "npm"), ["install", ...flags, ...args], { cwd, env })
   }
 
   const home = await cached(path.join(sharedCacheDir(), `medusa-${NEWEST_MEDUSA}`), (dir) => {
-    const medusa = ["medusa", "framework", "cli", "admin-sdk"].map(
-      (name) => `@medusajs/${name}@${NEWEST_MEDUSA}`,
-    )
-    const compilers = ["@swc/core", "ts-node", "typescript"].map(
-      (name) => `${name}@${manifest.devDependencies[name]}`,
-    )
+    console.error(`Installing Medusa ${NEWEST_MEDUSA}`)
+    const medusa = MEDUSA_PACKAGES.map((name) => `@medusajs/${name}@${NEWEST_MEDUSA}`)
+    const compilers = COMPILERS.map((name) => `${name}@${manifest.devDependencies[name]}`)
     return install(dir, [...medusa, ...compilers])
   })
 
-  // The plugin is copied into each application, so its own dependencies have to be here.
-  await withLock(`${home}.lock`, async () => {
-    const { dependencies } = JSON.parse(fs.readFileSync(path.join(home, "package.json"), "utf8"))
-    const missing = Object.entries(manifest.dependencies).filter(([name]) => !(name in dependencies))
-    if (missing.length)
-      await install(
-        home,
-        missing.map(([name, range]) => `${name}@${range}`),
-      )
-  })
+  // Apart from Medusa's own, as npm would nest them: the plugin's Express must not displace the host's.
+  const specs = Object.entries(manifest.dependencies).map(([name, range]) => `${name}@${range}`)
+  const name = `plugin-${hash("sha256", specs.join()).slice(0, 12)}`
+  const pluginHome = await cached(path.join(home, name), (dir) =>
+    install(dir, ["--legacy-peer-deps", ...specs]),
+  )
 
   return {
     version: NEWEST_MEDUSA,
     node: path.join(bin, "node"),
-    cli: path.join(home, CLI),
-    appsDir: path.join(home, "apps"),
+    nodeModules: path.join(home, "node_modules"),
+    pluginNodeModules: path.join(pluginHome, "node_modules"),
   }
 }
