@@ -22,6 +22,10 @@ function listen(): void {
       process.kill(process.pid, signal)
     })
   }
+  // A test runner that is signalled leaves its workers running, and tells them nothing.
+  if (process.connected) {
+    setInterval(() => process.connected || process.kill(process.pid, "SIGHUP"), 250).unref()
+  }
 }
 
 // Newest first: servers end before their database, and databases before their cluster.
