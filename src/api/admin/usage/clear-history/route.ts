@@ -1,0 +1,15 @@
+import { clearHistorySchema } from "../../../../core/requests/recording"
+import { adminRoute } from "../../../../http/admin-route"
+import { clearUsageHistoryWorkflow } from "../../../../workflows"
+
+export const AUTHENTICATE = false
+
+export const POST = adminRoute(
+  {
+    name: "clearHistory",
+    summary: "Erase a subject's metadata",
+    permission: "delete",
+    body: clearHistorySchema,
+  },
+  ({ run, body }) => run(clearUsageHistoryWorkflow, body),
+)

@@ -1,0 +1,14 @@
+import { consumeSchema } from "../../../../core/requests/quotas"
+import { adminRoute } from "../../../../http/admin-route"
+
+export const AUTHENTICATE = false
+
+export const POST = adminRoute(
+  {
+    name: "consume",
+    summary: "Check a quota and record the usage in one step",
+    permission: "create",
+    body: consumeSchema,
+  },
+  ({ usage, body }) => usage.consume(body),
+)

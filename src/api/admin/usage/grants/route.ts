@@ -1,0 +1,15 @@
+import { grantSchema } from "../../../../core/requests/quotas"
+import { adminRoute } from "../../../../http/admin-route"
+import { grantQuotaWorkflow } from "../../../../workflows"
+
+export const AUTHENTICATE = false
+
+export const POST = adminRoute(
+  {
+    name: "grant",
+    summary: "Grant extra allowance for the current window",
+    permission: "update",
+    body: grantSchema,
+  },
+  ({ run, body }) => run(grantQuotaWorkflow, body),
+)

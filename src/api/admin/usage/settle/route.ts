@@ -1,0 +1,14 @@
+import { settleSchema } from "../../../../core/requests/quotas"
+import { adminRoute } from "../../../../http/admin-route"
+
+export const AUTHENTICATE = false
+
+export const POST = adminRoute(
+  {
+    name: "settle",
+    summary: "Free a reservation and record what was used",
+    permission: "create",
+    body: settleSchema,
+  },
+  ({ usage, body }) => usage.settle(body),
+)

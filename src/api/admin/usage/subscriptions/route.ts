@@ -1,0 +1,15 @@
+import { subscribeSchema } from "../../../../core/requests/periods"
+import { adminRoute } from "../../../../http/admin-route"
+import { subscribeToUsagePlanWorkflow } from "../../../../workflows"
+
+export const AUTHENTICATE = false
+
+export const POST = adminRoute(
+  {
+    name: "subscribe",
+    summary: "Subscribe a subject to a plan, or change its plan",
+    permission: "update",
+    body: subscribeSchema,
+  },
+  ({ run, body }) => run(subscribeToUsagePlanWorkflow, body),
+)

@@ -1,0 +1,2 @@
+export { consumeQuota } from "./quota-middleware"
+export type { ConsumeQuotaOptions } from "./quota-middleware"

@@ -1,0 +1,56 @@
+import type { MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
+import { z } from "zod"
+import { UsageError } from "../../core/errors"
+import type { UsageEventInput } from "../../core/event"
+import * as input from "../../core/input"
+import type { RecordResult } from "../../core/requests/recording"
+import type { RouteContext } from "../admin-route"
+import { JSON_TYPE, mediaTypeOf, readText, unsupportedType } from "../body"
+import type { Batch } from "./batch"
+import { readBinaryEvent, readEventBatch, readStructuredEvent } from "./cloudevents"
+import { readJsonEvents, readNdjsonEvents } from "./json-events"
+
+export const ingestQuerySchema = input.inputObject({
+  wait: z.boolean("must be true or false").optional().describe("Answer only once the events are committed"),
+})
+
+const READERS = new Map<string, (body: string, maxEvents: number) => Batch | Promise<Batch>>([
+  [JSON_TYPE, readJsonEvents],
+  ["application/x-ndjson", readNdjsonEvents],
+  ["application/ndjson", readNdjsonEvents],
+  ["application/cloudevents+json", readStructuredEvent],
+  ["application/cloudevents-batch+json", readEventBatch],
+])
+
+async function readBatch(req: MedusaRequest, res: MedusaResponse, maxEvents: number): Promise<Batch> {
+  const type = mediaTypeOf(req)
+  if (req.headers["ce-specversion"] && !type.startsWith("application/cloudevents")) {
+    const body = await readText(req, res)
+    if (body !== "" && !/[/+]json$/.test(type))
+      throw unsupportedType(`${JSON_TYPE}: data must be a JSON object`)
+    return readBinaryEvent(req.headers, body)
+  }
+  const read = READERS.get(type)
+  if (!read) throw unsupportedType(`one of ${[...READERS.keys()].join(", ")}`)
+  return read(await readText(req, res), maxEvents)
+}
+
+function inProducersTerms(error: unknown, batch: Batch): unknown {
+  if (!(error instanceof UsageError)) return error
+  const message = error.message.replace(
+    /(?<=^|; )events\[(\d+)\](?:\.(\w+))?/g,
+    (_, index: string, field?: string) => batch.nameOf(Number(index), field),
+  )
+  return new UsageError(error.type, message)
+}
+
+export async function recordFromRequest({ usage, query, req, res }: RouteContext): Promise<RecordResult> {
+  const { wait } = input.parse(ingestQuerySchema, query)
+  const idempotencyKey = input.parse(input.name.optional(), req.headers["idempotency-key"], "Idempotency-Key")
+  const batch = await readBatch(req, res, usage.options.maxEventsPerCall)
+  try {
+    return await usage.record(batch.events as UsageEventInput[], { wait, idempotencyKey })
+  } catch (error) {
+    throw inProducersTerms(error, batch)
+  }
+}

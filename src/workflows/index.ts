@@ -1,0 +1,4 @@
+export * from "./billing"
+export * from "./erasure"
+export * from "./quotas"
+export * from "./recording"
