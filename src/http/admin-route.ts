@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises"
 import type { AuthenticatedMedusaRequest, MedusaResponse } from "@medusajs/framework/http"
-import type { MedusaContainer } from "@medusajs/framework/types"
+import type { ReturnWorkflow } from "@medusajs/framework/workflows-sdk"
 import type { z } from "zod"
 import * as input from "../core/input"
 import type { UsageModuleService } from "../modules/usage/service"
@@ -25,17 +25,13 @@ export type RouteSpec<Query extends z.ZodType = z.ZodType, Body extends z.ZodTyp
   streams?: string
 }
 
-type Workflow<Input, Result> = (container: MedusaContainer) => {
-  run(options: { input: Input }): Promise<{ result: Result }>
-}
-
 export type RouteContext<Query = unknown, Body = unknown> = {
   usage: UsageModuleService
   query: Query
   body: Body
   req: AuthenticatedMedusaRequest
   res: MedusaResponse
-  run<Input, Result>(workflow: Workflow<Input, Result>, input: NoInfer<Input>): Promise<Result>
+  run<Input, Result>(workflow: ReturnWorkflow<Input, Result, []>, input: NoInfer<Input>): Promise<Result>
 }
 
 export type Route<Answer = unknown> = {

@@ -1,0 +1,86 @@
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { type App, createTestApp, type Host } from "../support/host"
+import { ALL_TIME, usageUrl } from "../support/routes"
+
+let app: App
+let host: Host
+
+beforeAll(async () => {
+  app = await createTestApp({ sources: [`${__dirname}/fixtures/quota-middleware`] })
+  const quotas = [
+    { meter: "calls", limit: 3, per: "month" },
+    { meter: "pages", limit: 10, per: "day" },
+    { meter: "pages", limit: 12, per: "month" },
+  ]
+  host = await app.start({ options: { billing: { quotas } } })
+})
+afterAll(() => app?.close())
+
+const call = (kind: string, customer?: string, body = {}, headers = {}) =>
+  host.request("POST", `/paid/${kind}`, body, { "x-customer": customer, authorization: undefined, ...headers })
+
+const eventsOf = async (meter: string, subject: string) =>
+  (await host.request("GET", usageUrl("/events", { meter, subject, ...ALL_TIME }))).body.events
+
+function secondsLeftInMonth() {
+  const now = new Date()
+  return (Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1) - now.getTime()) / 1000
+}
+
+it("counts down in the RateLimit headers, then answers 429 and bills nothing more", async () => {
+  for (const used of [1, 2, 3]) {
+    const { body, headers } = await call("calls", "cus_1")
+    expect(body).toEqual({ served: true, used })
+    expect(headers.get("ratelimit-limit")).toBe("3")
+    expect(headers.get("ratelimit-remaining")).toBe(String(3 - used))
+    expect(Number(headers.get("ratelimit-reset"))).toBeCloseTo(secondsLeftInMonth(), -2)
+  }
+
+  const refused = await call("calls", "cus_1")
+
+  expect(refused).toMatchObject({ status: 429, body: { type: "limit_reached", limit: 3, remaining: 0 } })
+  expect(Number(refused.headers.get("retry-after"))).toBeCloseTo(secondsLeftInMonth(), -2)
+  expect(await eventsOf("calls", "cus_1")).toHaveLength(3)
+})
+
+it("gives no free calls to a customer who repeats a key or races", async () => {
+  const headers = { "idempotency-key": "same", "x-request-id": "same" }
+  const answers = await Promise.all(
+    Array.from({ length: 20 }, () => call("calls", "cus_2", { idempotencyKey: "same" }, headers)),
+  )
+
+  expect(answers.filter(({ status }) => status === 200)).toHaveLength(3)
+  expect(answers.filter(({ status }) => status === 429)).toHaveLength(17)
+})
+
+it("takes the quantity, properties and key that the host derives", async () => {
+  const job = { pages: 4, format: "pdf", job: "job_1" }
+  expect((await call("pages", "cus_3", job)).body.used).toBe(4)
+  expect((await call("pages", "cus_3", job)).body.used).toBe(4)
+  expect((await call("pages", "cus_3", { ...job, pages: 5 })).status).toBe(409)
+
+  expect(await eventsOf("pages", "cus_3")).toMatchObject([{ quantity: 4, properties: { format: "pdf" } }])
+})
+
+it("says to retry when the last quota in the way resets", async () => {
+  await call("pages", "cus_4", { pages: 9 })
+  const { status, headers } = await call("pages", "cus_4", { pages: 4 })
+
+  expect(status).toBe(429)
+  expect(Number(headers.get("retry-after"))).toBeCloseTo(secondsLeftInMonth(), -2)
+})
+
+it("meters without headers where there is no quota", async () => {
+  const { status, headers } = await call("unlimited", "cus_5")
+
+  expect([status, headers.get("ratelimit-limit")]).toEqual([200, null])
+  expect(await eventsOf("pings", "cus_5")).toHaveLength(1)
+})
+
+it("serves nothing that it cannot meter", async () => {
+  expect((await call("calls")).status).toBe(401)
+  for (const pages of [-5, 0, 0.5, "3", undefined]) {
+    const { status, body } = await call("pages", "cus_6", { pages })
+    expect([status, body.message]).toEqual([400, expect.stringContaining("quantity")])
+  }
+})
