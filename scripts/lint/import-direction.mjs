@@ -7,7 +7,7 @@ const SRC = path.resolve(import.meta.dirname, "../../src")
 const MAY_IMPORT = {
   core: [],
   providers: ["modules/usage/sink", "core"],
-  modules: ["core"],
+  modules: ["providers/postgres", "core"],
   workflows: ["modules", "core"],
   http: ["workflows", "modules", "core"],
   policies: ["http"],

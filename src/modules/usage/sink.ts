@@ -29,8 +29,6 @@ export type SinkMeasure = Measure & {
 }
 
 export type EventQuery = SinkSelection & {
-  /** Only the events keyed by this idempotency key. */
-  idempotencyKey?: string
   after: { occurredAt: number; key: string } | null
   limit: number
   withMetadata: boolean
@@ -57,6 +55,7 @@ export type BreakdownCell = {
 export interface UsageSink {
   /** Appends events with distinct keys. The first write of a key wins for ever, and a retry is safe. */
   append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]>
+  /** Those of `keys` that it holds, in any order, with their metadata. */
   find(sql: Sql, keys: string[]): Promise<StoredEvent[]>
   /** In `(occurredAt, key)` order. */
   list(sql: Sql, query: EventQuery): Promise<StoredEvent[]>

@@ -1,0 +1,71 @@
+import { mkdtempSync, readdirSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import path from "node:path"
+import { asValue } from "@medusajs/framework/awilix"
+import type { Knex } from "@medusajs/framework/mikro-orm/postgresql"
+import type { InternalModuleDeclaration } from "@medusajs/framework/types"
+import { ContainerRegistrationKeys, createMedusaContainer, ModulesSdkUtils } from "@medusajs/framework/utils"
+import { connectionLoader, sinksLoader } from "../../src/modules/usage/loaders"
+import type { UsagePluginOptions } from "../../src/modules/usage/options"
+import { UsageModuleService } from "../../src/modules/usage/service"
+import { query } from "./postgres"
+
+const MIGRATIONS = path.resolve(__dirname, "../../src/modules/usage/migrations")
+
+/** Runs the module's migrations, and no others: far quicker than a whole application's. */
+export async function migrateModule(databaseUrl: string, direction: "up" | "down" = "up"): Promise<void> {
+  const files = readdirSync(MIGRATIONS).sort()
+  for (const file of direction === "up" ? files : files.reverse()) {
+    const Migration = (await import(path.join(MIGRATIONS, file)))[path.parse(file).name]
+    const migration = new Migration()
+    await migration[direction]()
+    await query(databaseUrl, migration.getQueries().join(";"))
+  }
+}
+
+export type RunningModule = {
+  usage: UsageModuleService
+  /** The pool that the module shares with the shop. */
+  knex: Knex
+  emitted: { name: string; data: Record<string, unknown> }[]
+  /** Replace `emit` to inject a fault. */
+  eventBus: { emit(messages: RunningModule["emitted"]): Promise<void> }
+  warnings: string[]
+  stop(): Promise<void>
+}
+
+/** The module as Medusa loads it, through its own loaders and hooks, without the rest of an application. */
+export async function startModule(
+  databaseUrl: string,
+  options: UsagePluginOptions = {},
+): Promise<RunningModule> {
+  const ownJournal = options.journalDir ? null : mkdtempSync(path.join(tmpdir(), "usage-journal-"))
+  const settings = { journalDir: ownJournal!, ...options }
+  const knex = ModulesSdkUtils.createPgConnection({ clientUrl: databaseUrl })
+  const emitted: RunningModule["emitted"] = []
+  const warnings: string[] = []
+  const eventBus: RunningModule["eventBus"] = { emit: async (messages) => void emitted.push(...messages) }
+
+  const container = createMedusaContainer()
+  container.register({
+    [ContainerRegistrationKeys.PG_CONNECTION]: asValue(knex),
+    logger: asValue({ warn: (message: string) => warnings.push(message) }),
+    event_bus: asValue(eventBus),
+  })
+  const release = async (): Promise<void> => {
+    await knex.destroy()
+    if (ownJournal) rmSync(ownJournal, { recursive: true, force: true })
+  }
+  try {
+    const loading = { container, options: settings as Record<string, unknown> }
+    await connectionLoader(loading, { scope: "internal" } as InternalModuleDeclaration)
+    await sinksLoader(loading)
+    const usage = new UsageModuleService(container.cradle as never, settings)
+    await usage.__hooks.onApplicationStart()
+    const stop = (): Promise<void> => usage.__hooks.onApplicationShutdown().then(release)
+    return { usage, knex, emitted, eventBus, warnings, stop }
+  } catch (error) {
+    await release()
+    throw error
+  }
+}

@@ -1,0 +1,114 @@
+import { calendarWindow } from "./calendar"
+import type { QuotaDecision, QuotaState, RefusalReason } from "./requests/quotas"
+import type { Quota, QuotaPer } from "./terms"
+import { iso } from "./time"
+import type { Window } from "./time"
+
+export type Counter = Window & {
+  per: QuotaPer
+  used: number
+  corrected: number
+  granted: number
+  announced: string[]
+}
+
+export type Pair = { subject: string; meter: string }
+
+/** Where a subject stands on one meter. Quotas with the same `per` share a counter. */
+export type Account = Pair & { quotas: Quota[]; counters: Counter[]; reserved: number }
+
+export function pairId({ subject, meter }: Pair): string {
+  return `${subject}\x1f${meter}`
+}
+
+/** Hours, days and months are UTC's, so that no change of a subscription's zone starts a window anew. */
+export function quotaWindow(per: QuotaPer, now: number, period: Window | null): Window {
+  return per === "period" ? (period ?? calendarWindow(now, "month")) : calendarWindow(now, per)
+}
+
+export function counterFor(account: Account, quota: Quota): Counter {
+  return account.counters.find(({ per }) => per === quota.per)!
+}
+
+/** Negative once the limit is passed. */
+function headroom(account: Account, quota: Quota): number {
+  const { granted, used, corrected } = counterFor(account, quota)
+  return quota.limit + granted - used + corrected - account.reserved
+}
+
+export function quotaStates(account: Account): QuotaState[] {
+  return account.quotas.map((quota) => {
+    const { from, to, used, corrected, granted } = counterFor(account, quota)
+    const left = headroom(account, quota)
+    return {
+      meter: account.meter,
+      per: quota.per,
+      mode: quota.mode,
+      from: iso(from),
+      resetsAt: iso(to),
+      limit: quota.limit + granted,
+      used,
+      corrected,
+      granted,
+      reserved: account.reserved,
+      remaining: Math.max(0, left),
+      exceeded: left < 0,
+    }
+  })
+}
+
+export type Verdict = { reason: RefusalReason | null; exceeded: boolean; duplicate: boolean }
+
+export function judge(account: Account, quantity: number): Verdict {
+  const passed = account.quotas.filter((quota) => quantity > headroom(account, quota))
+  const refused = passed.some(({ mode }) => mode === "hard")
+  return { reason: refused ? "limit_reached" : null, exceeded: passed.length > 0, duplicate: false }
+}
+
+export function judgeRepeat(account: Account, same: boolean): Verdict {
+  return { reason: same ? null : "key_reused", exceeded: judge(account, 0).exceeded, duplicate: same }
+}
+
+export function raise(account: Account, quantity: number): void {
+  for (const counter of account.counters) counter.used += quantity
+}
+
+/** The answer to a call for `quantity`, from the account as the call left it. */
+export function decisionOf(account: Account, verdict: Verdict, quantity: number): QuotaDecision {
+  const quotas = quotaStates(account)
+  // A refusal is explained by the quota that goes on refusing longest, since that is when to come back.
+  const [tightest] =
+    verdict.reason === "limit_reached"
+      ? quotas
+          .filter(({ mode, remaining, exceeded }) => mode === "hard" && (exceeded || remaining < quantity))
+          .sort(
+            (left, right) =>
+              Date.parse(right.resetsAt) - Date.parse(left.resetsAt) || left.remaining - right.remaining,
+          )
+      : quotas.toSorted((left, right) => left.remaining - right.remaining)
+  return {
+    allowed: verdict.reason === null,
+    ...verdict,
+    degraded: false,
+    used: tightest?.used ?? null,
+    limit: tightest?.limit ?? null,
+    remaining: tightest?.remaining ?? null,
+    resetsAt: tightest?.resetsAt ?? null,
+    key: null,
+    quotas,
+  }
+}
+
+export type DueThreshold = { quota: Quota; counter: Counter; threshold: number; mark: string }
+
+/** Thresholds that usage has reached and that are not announced yet. A new limit has thresholds of its own. */
+export function dueThresholds(account: Account): DueThreshold[] {
+  return account.quotas.flatMap((quota) => {
+    const counter = counterFor(account, quota)
+    const used = counter.used - counter.corrected
+    return quota.thresholds
+      .filter((threshold) => used > 0 && used * 100 >= threshold * (quota.limit + counter.granted))
+      .map((threshold) => ({ quota, counter, threshold, mark: `${threshold}/${quota.limit}` }))
+      .filter(({ mark }) => !counter.announced.includes(mark))
+  })
+}

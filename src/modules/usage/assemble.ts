@@ -1,0 +1,122 @@
+import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
+import type { IEventBusModuleService, Logger } from "@medusajs/framework/types"
+import type { KeyedEvent } from "../../core/event"
+import type { Context } from "./context"
+import { Database } from "./database/database"
+import type { Pool } from "./database/driver"
+import { Erasure } from "./erasure/erasure"
+import { ErrorLog } from "./error-log"
+import { Corrections } from "./ingest/corrections"
+import { Flusher } from "./ingest/flusher"
+import { Journal } from "./ingest/journal"
+import { LogWriter } from "./ingest/log-writer"
+import type { WriteStatus } from "./ingest/log-writer"
+import { Recorder } from "./ingest/recorder"
+import { Replayer } from "./ingest/replay"
+import { Lifecycle } from "./lifecycle"
+import { registerMetrics } from "./metrics"
+import type { UsageOptions } from "./options"
+import { Outbox } from "./outbox"
+import { Audit } from "./periods/audit"
+import { BillingJob } from "./periods/billing-job"
+import { Closing } from "./periods/closing"
+import { Periods } from "./periods/periods"
+import { Results } from "./periods/results"
+import { Subjects } from "./periods/subjects"
+import { Subscriptions } from "./periods/subscriptions"
+import { UncoveredUsage } from "./periods/uncovered"
+import { Grants } from "./quotas/grants"
+import { LastSeen } from "./quotas/last-seen"
+import { Quotas } from "./quotas/quotas"
+import { Settlements } from "./quotas/settlements"
+import { ThresholdWatch } from "./quotas/thresholds"
+import { Reader } from "./reads/reader"
+import type { Sinks } from "./sinks"
+import { Status } from "./status"
+import { Upkeep } from "./upkeep"
+
+export type ModuleDependencies = {
+  manager: EntityManager
+  usageSinks: Sinks
+  logger?: Pick<Logger, "warn">
+  event_bus?: Pick<IEventBusModuleService, "emit">
+}
+
+export type Parts = {
+  lifecycle: Lifecycle
+  upkeep: Upkeep
+  status: Status
+  recorder: Recorder
+  corrections: Corrections
+  reader: Reader
+  periods: Periods
+  closing: Closing
+  audit: Audit
+  results: Results
+  uncovered: UncoveredUsage
+  subscriptions: Subscriptions
+  subjects: Subjects
+  billing: BillingJob
+  quotas: Quotas
+  settlements: Settlements
+  grants: Grants
+  erasure: Erasure
+}
+
+function createContext(dependencies: ModuleDependencies, options: UsageOptions): Context {
+  const warn = (message: string): void => (dependencies.logger ?? console).warn(`medusa-usage: ${message}`)
+  const sinks = dependencies.usageSinks
+  const database = new Database(dependencies.manager.getKnex().client as Pool)
+  const errors = new ErrorLog(warn)
+  const outbox = new Outbox(database.reads, () => dependencies.event_bus, errors)
+  return { options, database, sinks, writer: new LogWriter(sinks, warn), outbox, errors, warn }
+}
+
+export function assemble(dependencies: ModuleDependencies, options: UsageOptions): Parts {
+  const context = createContext(dependencies, options)
+  const lastSeen = new LastSeen(options)
+  const thresholds = new ThresholdWatch(context)
+
+  const write = async (events: KeyedEvent[]): Promise<WriteStatus[]> => {
+    const statuses = await context.writer.appendOrSetAside(context.database.writes, events)
+    thresholds.note(events, statuses)
+    return statuses
+  }
+  const journal = new Journal(options.journalDir, context.warn)
+  const replayer = new Replayer(journal, write, context.warn)
+  const flusher = new Flusher({
+    options,
+    journal,
+    write,
+    onError: (error) => context.errors.note("A flush", error),
+  })
+  const upkeep = new Upkeep(context, flusher, journal, replayer, thresholds)
+  const lifecycle = new Lifecycle(context, flusher, journal, replayer, upkeep)
+  const recorder = new Recorder(context, flusher, lifecycle)
+  const status = new Status(context, { flusher, journal, replayer, recorder })
+  registerMetrics(() => status.ofProcess())
+
+  const periods = new Periods(context)
+  const closing = new Closing(context, upkeep, periods)
+  const quotas = new Quotas(context, flusher, lastSeen, lifecycle)
+  return {
+    lifecycle,
+    upkeep,
+    status,
+    recorder,
+    corrections: new Corrections(context, upkeep),
+    reader: new Reader(context, upkeep),
+    periods,
+    closing,
+    audit: new Audit(context, upkeep),
+    results: new Results(context),
+    uncovered: new UncoveredUsage(context, upkeep),
+    subscriptions: new Subscriptions(context, thresholds),
+    subjects: new Subjects(context, closing, upkeep),
+    billing: new BillingJob(context, upkeep),
+    quotas,
+    settlements: new Settlements(context, recorder, flusher, lastSeen, thresholds),
+    grants: new Grants(context, upkeep),
+    erasure: new Erasure(context, upkeep, lastSeen),
+  }
+}

@@ -1,0 +1,124 @@
+import { isUnavailable } from "../../../core/errors"
+import type { Sql } from "../sink"
+import { columnTypes, cut, translate } from "./driver"
+import type { Connection, Pool } from "./driver"
+import { Slots } from "./slots"
+import { Watchdog } from "./watchdog"
+import type { Operation } from "./watchdog"
+
+// The timeout frees the subjects that a frozen or cut-off process has locked.
+const BEGIN = "begin isolation level read committed; set local idle_in_transaction_session_timeout = '10s'"
+
+type Query = Sql["query"]
+
+/**
+ * The host's connection pool, of which metering takes at most half. Each kind of work has a lane of its own,
+ * so that a long read delays neither a flush nor a quota decision.
+ */
+export class Database {
+  readonly writes: Sql
+  readonly decisions: Sql
+  readonly checks: Sql
+  readonly reads: Sql
+  private readonly share: Slots
+  private readonly watchdog: Watchdog
+
+  constructor(readonly pool: Pool) {
+    const share = Math.max(1, Math.floor((pool.pool?.max ?? 10) / 2))
+    this.share = new Slots(share)
+    this.watchdog = new Watchdog(pool)
+    this.writes = this.lane(1, "short")
+    this.decisions = this.lane(1, "short")
+    this.checks = this.lane(1, "short")
+    this.reads = this.lane(Math.max(1, share - 3), "long")
+  }
+
+  /** Known not to answer, as opposed to busy. */
+  get down(): boolean {
+    return this.watchdog.down
+  }
+
+  /** Fails whatever still waits. */
+  stop(): void {
+    this.watchdog.stop()
+  }
+
+  private lane(width: number, patience: Operation["patience"]): Sql {
+    const slots = new Slots(width)
+    return {
+      query: (text, values) => this.run(slots, patience, (query) => query(text, values)),
+      transaction: (work) => this.run(slots, patience, (query) => inTransaction(query, work)),
+    }
+  }
+
+  private run<Result>(
+    lane: Slots,
+    patience: Operation["patience"],
+    work: (query: Query) => Promise<Result>,
+  ): Promise<Result> {
+    let connection: Connection | undefined
+    let failure: Error | undefined
+    let reject: (error: Error) => void
+    const aborted = new Promise<never>((_, rejectAborted) => (reject = rejectAborted))
+    const operation: Operation = {
+      startedAt: performance.now(),
+      patience,
+      statement: null,
+      abort: (error) => {
+        failure = error
+        if (connection) cut(connection)
+        reject(error)
+      },
+    }
+
+    const query: Query = async <Row>(text: string, values?: unknown[]) => {
+      if (failure) throw failure
+      operation.statement = { connection: connection!, sentAt: performance.now(), idleProbes: 0 }
+      try {
+        const { rows } = await connection!.query({ text, values, types: columnTypes })
+        this.watchdog.noteAnswer()
+        return rows as Row[]
+      } catch (cause) {
+        const error = translate(cause)
+        // A new connection may reach a server that this one does not, as after a failover.
+        if (isUnavailable(error)) cut(connection!)
+        throw error
+      } finally {
+        operation.statement = null
+      }
+    }
+
+    const use = async (): Promise<Result> => {
+      const held: Slots[] = []
+      try {
+        for (const slots of [lane, this.share]) {
+          await slots.take(aborted)
+          held.push(slots)
+        }
+        connection = await this.pool.acquireConnection().catch((error) => Promise.reject(translate(error)))
+        return await work(query)
+      } finally {
+        if (connection) void this.pool.releaseConnection(connection)
+        connection = undefined
+        for (const slots of held) slots.release()
+      }
+    }
+
+    this.watchdog.watch(operation)
+    return Promise.race([use(), aborted]).finally(() => this.watchdog.forget(operation))
+  }
+}
+
+async function inTransaction<Result>(query: Query, work: (sql: Sql) => Promise<Result>): Promise<Result> {
+  const transaction: Sql = { query, transaction: (nested) => nested(transaction) }
+  await query(BEGIN)
+  try {
+    const result = await work(transaction)
+    await query("commit")
+    return result
+  } catch (error) {
+    // If this fails the connection is cut, which also rolls back.
+    await query("rollback").catch(() => {})
+    throw error
+  }
+}

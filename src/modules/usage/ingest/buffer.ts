@@ -1,0 +1,58 @@
+export type Buffered = { events: unknown[]; queuedAt: number }
+
+/** The calls that wait for a flush, in order. It has no timer and does no I/O. */
+export class EventBuffer<Entry extends Buffered> {
+  /** Events held, those of the batch in flight included. */
+  size = 0
+  /** Calls ever added and ever finished: a flush is through once the second reaches the first. */
+  added = 0
+  finished = 0
+  private queued: Entry[] = []
+  private inFlight: Entry[] = []
+
+  constructor(private readonly capacity: number) {}
+
+  /** A call larger than the whole buffer fits an empty one. */
+  hasRoomFor(count: number): boolean {
+    return this.size === 0 || this.size + count <= this.capacity
+  }
+
+  get oldestQueuedAt(): number | null {
+    return (this.inFlight[0] ?? this.queued[0])?.queuedAt ?? null
+  }
+
+  get entries(): Entry[] {
+    return [...this.inFlight, ...this.queued]
+  }
+
+  add(entry: Entry): void {
+    this.queued.push(entry)
+    this.size += entry.events.length
+    this.added++
+  }
+
+  /** Whole calls from the front: at least one, and no more than reach `most` events. */
+  takeBatch(most: number): Entry[] {
+    let calls = 0
+    for (let events = 0; calls < this.queued.length && events < most;)
+      events += this.queued[calls++].events.length
+    this.inFlight = this.queued.splice(0, calls)
+    return this.inFlight
+  }
+
+  finishBatch(): void {
+    for (const entry of this.inFlight) this.size -= entry.events.length
+    this.finished += this.inFlight.length
+    this.inFlight = []
+  }
+
+  /** Puts the failed batch back at the front, then removes and returns the calls that `giveUp` picks. */
+  restoreBatch(giveUp: (entry: Entry) => boolean): Entry[] {
+    const all = this.entries
+    this.inFlight = all.filter(giveUp)
+    this.queued = all.filter((entry) => !giveUp(entry))
+    const givenUp = this.inFlight
+    this.finishBatch()
+    return givenUp
+  }
+}

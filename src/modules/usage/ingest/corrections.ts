@@ -1,0 +1,97 @@
+import { UsageError } from "../../../core/errors"
+import { CORRECTION_OF } from "../../../core/event"
+import { parse } from "../../../core/input"
+import { canonicalJson, parseStored } from "../../../core/json"
+import { keyOf } from "../../../core/key"
+import { correctSchema } from "../../../core/requests/recording"
+import type { Correction } from "../../../core/requests/recording"
+import { SUM } from "../../../core/selection"
+import type { Context } from "../context"
+import { underSubjectLock } from "../database/locks"
+import { meterOptions } from "../options"
+import type { Sql, StoredEvent } from "../sink"
+import type { Upkeep } from "../upkeep"
+
+function refuse(message: string): never {
+  throw new UsageError("not_allowed", message)
+}
+
+export class Corrections {
+  constructor(
+    private readonly context: Context,
+    private readonly upkeep: Upkeep,
+  ) {}
+
+  async correct(input: unknown): Promise<Correction> {
+    const { key, quantity, idempotencyKey } = parse(correctSchema, input)
+    const { database, sinks, options, writer } = this.context
+    await this.upkeep.beforeRead()
+    const { subject } = await this.find(database.reads, key)
+
+    return underSubjectLock(database.reads, subject, async (sql, _, now) => {
+      // Again, since an erasure may have held the lock.
+      const original = await this.find(sql, key)
+      const { meter, occurredAt } = original
+      const properties = parseStored(original.properties) ?? {}
+      if (CORRECTION_OF in properties)
+        refuse(`${key} is itself a correction. Record the usage again instead.`)
+
+      const selection = {
+        ...SUM,
+        meter,
+        subject,
+        from: occurredAt,
+        to: occurredAt + 1,
+        match: { [CORRECTION_OF]: key },
+        except: [],
+      }
+      const [earlier] = await sinks.of(meter).measure(sql, [selection], { fromRows: true })
+      const sign = original.quantity < 0 ? -1 : 1
+      const left = Math.max(0, sign * (original.quantity + Number(earlier.total)))
+
+      const ownKey = keyOf(
+        "correction",
+        meter,
+        subject,
+        key,
+        idempotencyKey ?? "",
+        idempotencyKey ? "" : (quantity ?? ""),
+      )
+      const [repeat] = await sinks.of(meter).find(sql, [ownKey])
+      if (repeat) {
+        if (quantity !== undefined && quantity !== Math.abs(repeat.quantity)) {
+          refuse(`idempotencyKey: already took back ${Math.abs(repeat.quantity)} of ${key}`)
+        }
+        return { key: ownKey, status: "duplicate", quantity: repeat.quantity, remaining: left }
+      }
+
+      const taken = quantity ?? left
+      if (left === 0 && earlier.eventCount > 0) refuse(`${key} is already taken back in full.`)
+      if (taken > left) refuse(`quantity: only ${left} of ${key} is left to take back`)
+      if (taken < left && meterOptions(options, meter).aggregation !== "sum") {
+        refuse(`quantity: "${meter}" is not a sum, so an event on it is taken back whole`)
+      }
+      const correction = {
+        ...original,
+        key: ownKey,
+        quantity: 0 - sign * taken,
+        properties: canonicalJson({ ...properties, [CORRECTION_OF]: key }),
+        metadata: "",
+        acceptedAt: now,
+      }
+      await writer.append(sql, [correction])
+      return { key: ownKey, status: "written", quantity: correction.quantity, remaining: left - taken }
+    })
+  }
+
+  private async find(sql: Sql, key: string): Promise<StoredEvent> {
+    for (const sink of this.context.sinks.all) {
+      const found = (await sink.find(sql, [key])).find(({ meter }) => this.context.sinks.of(meter) === sink)
+      if (found) return found
+    }
+    throw new UsageError(
+      "not_found",
+      `No event has the key ${key}. One that another process queued shows after its flush.`,
+    )
+  }
+}

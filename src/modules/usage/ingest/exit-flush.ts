@@ -1,0 +1,48 @@
+import { spawnSync } from "node:child_process"
+import { join } from "node:path"
+import type { ClientConfig } from "pg"
+import type { KeyedEvent } from "../../../core/event"
+import type { Context } from "../context"
+import type { SinkOptions } from "../sinks"
+import type { Flusher } from "./flusher"
+import type { Journal } from "./journal"
+
+const TIME_LIMIT_MS = 20_000
+
+export type ExitFlushInput = {
+  connection: ClientConfig
+  searchPath?: string
+  options: SinkOptions
+  events: KeyedEvent[]
+}
+
+/**
+ * `medusa exec` ends in `process.exit()`, which runs no hook and awaits nothing. An exit listener can still
+ * block, so it hands what is queued to a child process and waits for that to commit it.
+ */
+export function flushAtExit({ database, options, warn }: Context, flusher: Flusher, journal: Journal): void {
+  const events = flusher.unflushed
+  if (events.length === 0) return
+  const { connectionSettings, config } = database.pool
+  const input: ExitFlushInput = {
+    // knex hides the password from enumeration.
+    connection: { ...connectionSettings, password: connectionSettings.password },
+    searchPath: config.searchPath,
+    options: { providers: options.providers, meters: options.meters, sink: options.sink },
+    events,
+  }
+  const { status } = spawnSync(process.execPath, [join(__dirname, "exit-flush-child.js")], {
+    input: JSON.stringify(input),
+    stdio: ["pipe", "inherit", "inherit"],
+    timeout: TIME_LIMIT_MS,
+    killSignal: "SIGKILL",
+  })
+  if (status !== 0) {
+    warn(
+      `${events.length} event(s) could not be stored at exit. They stay in ${journal.directory} for the next start.`,
+    )
+    process.exitCode ||= 1
+    return
+  }
+  for (const { segment } of flusher.buffer.entries) if (segment) journal.release(segment)
+}

@@ -1,0 +1,208 @@
+import { UsageError } from "../../../core/errors"
+import type { KeyedEvent } from "../../../core/event"
+import type { UsageOptions } from "../options"
+import { EventBuffer } from "./buffer"
+import type { Journal, Segment } from "./journal"
+import type { WriteStatus } from "./log-writer"
+
+const FIRST_RETRY_MS = 100
+const LONGEST_RETRY_MS = 5_000
+const LONGEST_RETRY_WHILE_ASKED_MS = 1_000
+/** Callers that wait for room hold their own events. This many buffers' worth of them may, while flushes succeed. */
+const WAITING_BUFFERS = 10
+
+type Settlers<Value> = { resolve(value: Value): void; reject(error: unknown): void }
+
+/** A call is either in the journal, or its caller waits for the commit. */
+type Entry = {
+  events: KeyedEvent[]
+  queuedAt: number
+  segment: Segment | null
+  caller: Settlers<WriteStatus[]> | null
+}
+
+/** Null when the events were only queued. */
+export type Submitted = WriteStatus[] | null
+
+export type FlusherParts = {
+  options: Pick<UsageOptions, "batchSize" | "flushIntervalMs" | "maxBufferedEvents">
+  journal: Pick<Journal, "append" | "release">
+  write(events: KeyedEvent[]): Promise<WriteStatus[]>
+  onError(error: unknown): void
+}
+
+/** Moves events from callers through the journal and the buffer to the log, one batch at a time. */
+export class Flusher {
+  readonly buffer: EventBuffer<Entry>
+  waitingEvents = 0
+  lastFlush: { at: number; events: number; durationMs: number } | null = null
+  failure: { error: unknown; at: number; count: number } | null = null
+  private waitingForRoom: (Settlers<Submitted | Promise<Submitted>> & {
+    events: KeyedEvent[]
+    wait: boolean
+  })[] = []
+  private flushes: (Settlers<void> & { through: number })[] = []
+  /** Somebody waits for the calls up to this one. */
+  private wantedThrough = 0
+  private flushing = false
+  private stopped = false
+  private timer: { dueAt: number; cancel(): void } | null = null
+
+  constructor(private readonly parts: FlusherParts) {
+    this.buffer = new EventBuffer(parts.options.maxBufferedEvents)
+  }
+
+  submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
+    if (this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(events.length))
+      return this.enqueue(events, wait)
+    this.want()
+    if (this.failure) return Promise.reject(notAccepted(this.failure.error))
+    if (this.waitingEvents >= WAITING_BUFFERS * this.parts.options.maxBufferedEvents) {
+      return Promise.reject(
+        new UsageError("unavailable", "Events arrive faster than they are stored. These were not accepted."),
+      )
+    }
+    this.waitingEvents += events.length
+    return new Promise((resolve, reject) => this.waitingForRoom.push({ events, wait, resolve, reject }))
+  }
+
+  /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
+  tryQueue(events: KeyedEvent[], evenIfFull = false): boolean {
+    if (!evenIfFull && !this.buffer.hasRoomFor(events.length)) return false
+    const segment = this.parts.journal.append(events)
+    if (segment || evenIfFull) this.add({ events, queuedAt: performance.now(), segment, caller: null })
+    return segment !== null || evenIfFull
+  }
+
+  /** Resolves once everything accepted so far is in the log, and rejects if the next attempt fails. */
+  flush(): Promise<void> {
+    if (this.buffer.size === 0) return Promise.resolve()
+    this.want()
+    return new Promise((resolve, reject) =>
+      this.flushes.push({ through: this.buffer.added, resolve, reject }),
+    )
+  }
+
+  holds(wanted: (event: KeyedEvent) => boolean): boolean {
+    return this.buffer.size > 0 && this.buffer.entries.some(({ events }) => events.some(wanted))
+  }
+
+  /** Every event that this process holds and has not refused. */
+  get unflushed(): KeyedEvent[] {
+    return [...this.buffer.entries, ...this.waitingForRoom].flatMap(({ events }) => events)
+  }
+
+  stop(): void {
+    this.stopped = true
+    this.timer?.cancel()
+    this.fail(new UsageError("unavailable", "The application is stopping."))
+  }
+
+  private enqueue(events: KeyedEvent[], wait: boolean): Promise<WriteStatus[]> | null {
+    if (this.stopped) return Promise.reject(notAccepted(this.failure!.error))
+    if (!wait && this.tryQueue(events)) return null
+    return new Promise((resolve, reject) => {
+      this.add({ events, queuedAt: performance.now(), segment: null, caller: { resolve, reject } })
+      this.want()
+    })
+  }
+
+  private add(entry: Entry): void {
+    this.buffer.add(entry)
+    this.schedule()
+  }
+
+  private want(): void {
+    this.wantedThrough = this.buffer.added
+    this.schedule()
+  }
+
+  private dueAt(): number {
+    const asked = this.wantedThrough > this.buffer.finished
+    if (this.failure) {
+      const longest = asked ? LONGEST_RETRY_WHILE_ASKED_MS : LONGEST_RETRY_MS
+      return this.failure.at + Math.min(FIRST_RETRY_MS * 2 ** (this.failure.count - 1), longest)
+    }
+    const { batchSize, flushIntervalMs } = this.parts.options
+    return asked || this.buffer.size >= batchSize ? 0 : this.buffer.oldestQueuedAt! + flushIntervalMs
+  }
+
+  private schedule(): void {
+    if (this.flushing || this.stopped || this.buffer.size === 0) return
+    const dueAt = this.dueAt()
+    if (this.timer && this.timer.dueAt <= dueAt) return
+    this.timer?.cancel()
+    const start = (): void => void this.flushBatch()
+    if (dueAt === 0) {
+      // Not at once: the callers of this turn of the event loop share the round trip.
+      const immediate = setImmediate(start)
+      this.timer = { dueAt, cancel: () => clearImmediate(immediate) }
+    } else {
+      const timeout = setTimeout(start, Math.max(0, dueAt - performance.now()))
+      this.timer = { dueAt, cancel: () => clearTimeout(timeout) }
+    }
+  }
+
+  private async flushBatch(): Promise<void> {
+    this.timer = null
+    this.flushing = true
+    const { batchSize, maxBufferedEvents } = this.parts.options
+    // Half the buffer at most, so that callers fill one half while the sink takes the other.
+    const batch = this.buffer.takeBatch(Math.max(batchSize, maxBufferedEvents / 2))
+    const events = batch.length === 1 ? batch[0].events : batch.flatMap((entry) => entry.events)
+    const startedAt = performance.now()
+    try {
+      const statuses = await this.parts.write(events)
+      this.lastFlush = {
+        at: Date.now(),
+        events: events.length,
+        durationMs: Math.round(performance.now() - startedAt),
+      }
+      if (!this.stopped) this.succeed(batch, statuses)
+    } catch (error) {
+      this.fail(error)
+      this.parts.onError(error)
+    }
+    this.flushing = false
+    this.schedule()
+  }
+
+  private succeed(batch: Entry[], statuses: WriteStatus[]): void {
+    this.failure = null
+    this.buffer.finishBatch()
+    let start = 0
+    for (const { events, segment, caller } of batch) {
+      if (segment) this.parts.journal.release(segment)
+      caller?.resolve(statuses.slice(start, start + events.length))
+      start += events.length
+    }
+    const pending = this.flushes.findIndex(({ through }) => through > this.buffer.finished)
+    for (const { resolve } of this.flushes.splice(0, pending < 0 ? Infinity : pending)) resolve()
+
+    let admitted = 0
+    for (const { events, wait, resolve } of this.waitingForRoom) {
+      if (!this.buffer.hasRoomFor(events.length)) break
+      this.waitingEvents -= events.length
+      resolve(this.enqueue(events, wait))
+      admitted++
+    }
+    this.waitingForRoom.splice(0, admitted)
+    if (this.waitingForRoom.length > 0) this.want()
+  }
+
+  private fail(error: unknown): void {
+    this.failure = { error, at: performance.now(), count: (this.failure?.count ?? 0) + 1 }
+    this.wantedThrough = 0
+    for (const { caller } of this.buffer.restoreBatch((entry) => entry.caller !== null)) caller!.reject(error)
+    for (const { reject } of this.flushes.splice(0)) reject(error)
+    const refusal = notAccepted(error)
+    for (const { reject } of this.waitingForRoom.splice(0)) reject(refusal)
+    this.waitingEvents = 0
+  }
+}
+
+function notAccepted(cause: unknown): UsageError {
+  const reason =
+    cause instanceof UsageError ? cause.message : "The usage log cannot be written: see the status."
+  return new UsageError("unavailable", `${reason} These events were not accepted.`)
+}

@@ -1,0 +1,112 @@
+import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs"
+import { join } from "node:path"
+import { messageOf } from "../../../core/errors"
+import type { KeyedEvent } from "../../../core/event"
+import { encodeLines, newFileName } from "./journal-format"
+
+const SEAL_AFTER_MS = 1_000
+const SEAL_AFTER_BYTES = 2 * 1024 * 1024
+const RETRY_AFTER_MS = 1_000
+
+export type Segment = { name: string; sealedAt: number; bytes: number; unflushedCalls: number }
+
+/** This process's journal files. A file goes as soon as every call in it is in the log. */
+export class Journal {
+  readonly segments = new Map<string, Segment>()
+  /** Null until the database has said which one it is. */
+  database: string | null = null
+  writable = true
+  private open: { segment: Segment; descriptor: number } | null = null
+  private failedAt = -Infinity
+
+  constructor(
+    readonly directory: string,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** The segment that now holds the events, or null when they could not be written. */
+  append(events: KeyedEvent[]): Segment | null {
+    if (this.database === null || performance.now() - this.failedAt < RETRY_AFTER_MS) return null
+    const text = encodeLines(events)
+    try {
+      // A process paused past the seal may have written to a file that another has already removed.
+      const segment = this.write(text) ?? this.write(text)
+      this.writable = true
+      return segment
+    } catch (error) {
+      if (this.writable)
+        this.warn(`The journal cannot be written, so calls wait for their commit: ${messageOf(error)}`)
+      this.writable = false
+      this.failedAt = performance.now()
+      return null
+    }
+  }
+
+  release(segment: Segment): void {
+    segment.unflushedCalls--
+    this.removeIfFlushed(segment)
+  }
+
+  private write(text: string): Segment | null {
+    if (
+      this.open &&
+      (Date.now() >= this.open.segment.sealedAt || this.open.segment.bytes >= SEAL_AFTER_BYTES)
+    )
+      this.seal()
+    const { segment, descriptor } = (this.open ??= this.create())
+    try {
+      const bytes = writeSync(descriptor, text)
+      if (bytes < Buffer.byteLength(text)) throw new Error("the disk is full")
+      if (Date.now() >= segment.sealedAt) return this.abandonLastWrite()
+      segment.bytes += bytes
+      segment.unflushedCalls++
+      return segment
+    } catch (error) {
+      this.abandonLastWrite()
+      throw error
+    }
+  }
+
+  /** What a call wrote must not be replayed if that call goes on to fail. */
+  private abandonLastWrite(): null {
+    if (!this.open) return null
+    const { segment, descriptor } = this.open
+    try {
+      ftruncateSync(descriptor, segment.bytes)
+    } finally {
+      this.seal()
+      this.removeIfFlushed(segment)
+    }
+    return null
+  }
+
+  private create(): { segment: Segment; descriptor: number } {
+    if (mkdirSync(this.directory, { recursive: true, mode: 0o700 })) {
+      writeFileSync(join(this.directory, ".gitignore"), "*\n", { mode: 0o600 })
+    }
+    const sealedAt = Date.now() + SEAL_AFTER_MS
+    const name = newFileName({ database: this.database!, sealedAt })
+    const descriptor = openSync(join(this.directory, name), "ax", 0o600)
+    const segment = { name, sealedAt, bytes: 0, unflushedCalls: 0 }
+    this.segments.set(name, segment)
+    return { segment, descriptor }
+  }
+
+  private seal(): void {
+    const descriptor = this.open!.descriptor
+    this.open = null
+    closeSync(descriptor)
+  }
+
+  private removeIfFlushed(segment: Segment): void {
+    if (segment.unflushedCalls > 0) return
+    this.segments.delete(segment.name)
+    try {
+      if (this.open?.segment === segment) this.seal()
+      rmSync(join(this.directory, segment.name), { force: true })
+    } catch (error) {
+      // Its events are in the log, so replaying it later adds nothing.
+      this.warn(`A journal file could not be removed: ${messageOf(error)}`)
+    }
+  }
+}

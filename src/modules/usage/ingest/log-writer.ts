@@ -1,0 +1,93 @@
+import { messageOf } from "../../../core/errors"
+import { repeatStatus } from "../../../core/event"
+import type { AppendStatus, KeyedEvent } from "../../../core/event"
+import { isolate } from "../isolate"
+import { RejectedDataError } from "../sink"
+import type { Sql } from "../sink"
+import type { Sinks } from "../sinks"
+import { problemWith, reportProblems } from "./problems"
+
+export type WriteStatus = AppendStatus | "set_aside"
+
+/** The one way into the log: it routes events to their sinks and reports what did not go in. */
+export class LogWriter {
+  readonly counts: Record<WriteStatus, number> = { written: 0, duplicate: 0, conflict: 0, set_aside: 0 }
+
+  constructor(
+    private readonly sinks: Sinks,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+    const statuses = await this.appendInOrder(sql, events)
+    for (const status of statuses) this.counts[status]++
+    const conflicts = events.filter((_, index) => statuses[index] === "conflict")
+    if (conflicts.length > 0) {
+      const reason =
+        "The key is in the log with another quantity or other properties. The first write stands."
+      this.warn(
+        `${conflicts.length} event(s) reused a key with other facts and were not counted, such as ${conflicts[0].key}`,
+      )
+      await reportProblems(
+        sql,
+        conflicts.map((event) => problemWith(event, "conflict", reason)),
+      )
+    }
+    return statuses
+  }
+
+  /** Not inside a transaction, which the first rejection would end. */
+  appendOrSetAside(sql: Sql, events: KeyedEvent[]): Promise<WriteStatus[]> {
+    return isolate<KeyedEvent, WriteStatus>(
+      events,
+      (some) => this.append(sql, some),
+      (error) => error instanceof RejectedDataError,
+      async (event, error) => {
+        await reportProblems(sql, [problemWith(event, "set_aside", messageOf(error))])
+        this.warn(`The sink rejected event ${event.key}, which is set aside: ${messageOf(error)}`)
+        this.counts.set_aside++
+        return "set_aside" as const
+      },
+    )
+  }
+
+  /** A sink takes distinct keys, so a repeat is judged here, against the first of its key. */
+  private async appendInOrder(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+    const firsts = firstOfEachKey(events)
+    const distinct =
+      firsts.size === events.length ? events : [...firsts.values()].map((index) => events[index])
+    const statuses = await this.sinks.dispatch(distinct, (sink, own) => sink.append(sql, own))
+    if (distinct === events) return statuses
+
+    const byKey = new Map(distinct.map((event, index) => [event.key, statuses[index]]))
+    const repeats = events.filter(
+      (event, index) => firsts.get(event.key) !== index && byKey.get(event.key) === "conflict",
+    )
+    const stored = await this.sinks.dispatch(repeats, async (sink, own) => {
+      const found = new Map(
+        (
+          await sink.find(
+            sql,
+            own.map(({ key }) => key),
+          )
+        ).map((row) => [row.key, row]),
+      )
+      return own.map(({ key }) => found.get(key))
+    })
+    const winners = new Map(repeats.map(({ key }, index) => [key, stored[index]]))
+    return events.map((event, index) => {
+      const first = firsts.get(event.key)!
+      return first === index
+        ? byKey.get(event.key)!
+        : repeatStatus(event, winners.get(event.key) ?? events[first])
+    })
+  }
+}
+
+export function firstOfEachKey(events: KeyedEvent[]): Map<string, number> {
+  const firsts = new Map<string, number>()
+  for (let index = 0; index < events.length; index++) {
+    if (!firsts.has(events[index].key)) firsts.set(events[index].key, index)
+  }
+  return firsts
+}

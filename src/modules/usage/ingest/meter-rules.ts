@@ -1,0 +1,75 @@
+import { UsageError } from "../../../core/errors"
+import { CORRECTION_OF } from "../../../core/event"
+import type { KeyedEvent, ParsedEvent } from "../../../core/event"
+import { parseStored } from "../../../core/json"
+import { pricedProperties } from "../../../core/terms"
+import type { Terms } from "../../../core/terms"
+import { meterOptions } from "../options"
+import type { UsageOptions } from "../options"
+import type { Sql } from "../sink"
+
+function refuse(path: string, field: string, reason: string): never {
+  throw new UsageError("invalid_data", `${path && `${path}.`}${field}: ${reason}`)
+}
+
+/** An exported correction comes back with its key, and is taken as it was. */
+function isImportedCorrection(event: ParsedEvent): boolean {
+  return Boolean(event.key && event.properties?.includes(`"${CORRECTION_OF}":`))
+}
+
+/** Refuses what the meter's aggregation could not total rightly. */
+export function checkAggregation(options: UsageOptions, event: ParsedEvent, path: string): void {
+  const { aggregation, property } = meterOptions(options, event.meter)
+  if (aggregation === "sum" || isImportedCorrection(event)) return
+  const properties = parseStored(event.properties ?? "") ?? {}
+  if (event.quantity < 0 || CORRECTION_OF in properties) {
+    refuse(
+      path,
+      "quantity",
+      `"${event.meter}" is not a sum, so an event on it is taken back with correct({ key })`,
+    )
+  }
+  if (
+    property !== undefined &&
+    !event.key &&
+    (!Object.hasOwn(properties, property) || properties[property] === null)
+  ) {
+    refuse(path, "properties", `must hold "${property}", whose distinct values "${event.meter}" counts`)
+  }
+}
+
+export function isHandWrittenNegative(event: ParsedEvent): boolean {
+  return event.quantity < 0 && !isImportedCorrection(event)
+}
+
+/** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
+export async function checkPricedProperties(
+  sql: Sql,
+  options: UsageOptions,
+  negatives: { event: KeyedEvent; index: number }[],
+): Promise<void> {
+  const stored = await sql.query<{ subject: string; terms: Terms }>(
+    `select distinct e.subject, p.terms::text::jsonb as terms
+     from unnest($1::text[], $2::bigint[]) as e(subject, instant), usage_subject_id(e.subject) as found, lateral (
+       select terms from usage_period where subject_id = found and to_ms > e.instant and from_ms <= e.instant
+       union all select terms from usage_subscription where subject_id = found) p
+     where p.terms is not null`,
+    [negatives.map(({ event }) => event.subject), negatives.map(({ event }) => event.occurredAt)],
+  )
+  const bySubject = new Map<string, Terms[]>()
+  for (const { subject, terms } of stored) bySubject.set(subject, [...(bySubject.get(subject) ?? []), terms])
+  for (const { event, index } of negatives) {
+    const properties = parseStored(event.properties) ?? {}
+    const missing = [
+      options.billing,
+      ...Object.values(options.plans),
+      ...(bySubject.get(event.subject) ?? []),
+    ]
+      .flatMap((terms) => pricedProperties(terms, event.meter))
+      .find((property) => !Object.hasOwn(properties, property))
+    if (missing !== undefined) {
+      const reason = `"${event.meter}" is priced by "${missing}", which this negative event lacks. Use correct({ key }).`
+      refuse(`events[${index}]`, "properties", reason)
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { setImmediate as nextTurn } from "node:timers/promises"
+import { isUnavailable, UsageError } from "../../../core/errors"
+import { hasIdentity, parseEvent, repeatStatus, toKeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/event"
+import { parse } from "../../../core/input"
+import { recordOptionsSchema } from "../../../core/requests/recording"
+import type { RecordResult, RecordStatus } from "../../../core/requests/recording"
+import type { Context } from "../context"
+import type { Lifecycle } from "../lifecycle"
+import type { Flusher, Submitted } from "./flusher"
+import { firstOfEachKey } from "./log-writer"
+import { checkAggregation, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
+
+/** A loop of awaited calls never leaves the microtask queue, which would starve the flush and the shop. */
+const EVENTS_PER_TURN = 256
+
+export type Prepared = {
+  events: KeyedEvent[]
+  retrySafe: boolean
+  negatives: { event: KeyedEvent; index: number }[]
+}
+
+export class Recorder {
+  refused = 0
+  private sinceTurn = 0
+
+  constructor(
+    private readonly context: Context,
+    private readonly flusher: Flusher,
+    private readonly lifecycle: Pick<Lifecycle, "ready">,
+  ) {}
+
+  record(input: unknown, options?: unknown): Promise<RecordResult> {
+    const result = this.accept(input, options)
+    // A caller that does not await must not crash the host with an unhandled rejection.
+    result.catch((error) => {
+      if (isUnavailable(error)) this.refused += Array.isArray(input) ? input.length : 1
+      this.context.errors.noteRefusal(error)
+    })
+    return result
+  }
+
+  /** Validates and keys a whole call, at once, so that the caller may reuse its objects. */
+  prepare(inputs: unknown[], idempotencyKey?: string | null): Prepared {
+    const { options } = this.context
+    if (inputs.length > options.maxEventsPerCall) {
+      throw new UsageError(
+        "too_large",
+        `events: ${inputs.length} in one call, and maxEventsPerCall is ${options.maxEventsPerCall}`,
+      )
+    }
+    const call = { now: Date.now(), idempotencyKey }
+    const prepared: Prepared = { events: [], retrySafe: true, negatives: [] }
+    for (let index = 0; index < inputs.length; index++) {
+      const path = `events[${index}]`
+      const parsed = parseEvent(inputs[index], path, call.now)
+      checkAggregation(options, parsed, path)
+      const event = toKeyedEvent(parsed, index, call)
+      prepared.events.push(event)
+      prepared.retrySafe &&= hasIdentity(parsed, call)
+      if (isHandWrittenNegative(parsed)) prepared.negatives.push({ event, index })
+    }
+    return prepared
+  }
+
+  private async accept(input: unknown, options: unknown): Promise<RecordResult> {
+    const { wait, idempotencyKey } =
+      options === undefined
+        ? { wait: false, idempotencyKey: null }
+        : parse(recordOptionsSchema, options, "options")
+    const prepared = this.prepare(Array.isArray(input) ? input : [input], idempotencyKey)
+    const { events, negatives } = prepared
+    const waits = wait === true || this.context.options.flushMode === "immediate"
+    if (events.length === 0) return recordResult(prepared, waits ? [] : null)
+    if (negatives.length > 0)
+      await checkPricedProperties(this.context.database.checks, this.context.options, negatives)
+    const starting = this.lifecycle.ready()
+    if (starting) await starting
+
+    const submitted = this.flusher.submit(events, waits)
+    if (submitted) return recordResult(prepared, await submitted)
+    this.sinceTurn += events.length
+    if (this.sinceTurn >= EVENTS_PER_TURN) {
+      this.sinceTurn = 0
+      await nextTurn()
+    }
+    return recordResult(prepared, null)
+  }
+}
+
+function queuedStatuses(events: KeyedEvent[]): RecordStatus[] {
+  if (events.length === 1) return ["queued"]
+  const firsts = firstOfEachKey(events)
+  return events.map((event, index) => {
+    const first = firsts.size === events.length ? index : firsts.get(event.key)!
+    return first === index ? "queued" : repeatStatus(event, events[first])
+  })
+}
+
+export function recordResult({ events, retrySafe }: Prepared, submitted: Submitted): RecordResult {
+  const setAside = submitted?.indexOf("set_aside") ?? -1
+  if (setAside >= 0) {
+    const reason =
+      "the sink rejected it, so it is set aside: see the status. The call's other events are stored."
+    throw new UsageError("invalid_data", `events[${setAside}]: ${reason}`)
+  }
+  const statuses = (submitted as RecordStatus[] | null) ?? queuedStatuses(events)
+  const accepted = statuses.filter((status) => status === "queued" || status === "written").length
+  return {
+    keys: events.map((event) => event.key),
+    statuses,
+    accepted,
+    deduplicated: events.length - accepted,
+    written: submitted ? accepted : null,
+    retrySafe,
+  }
+}

@@ -1,0 +1,86 @@
+import { readdir, readFile, rename, rm } from "node:fs/promises"
+import { join } from "node:path"
+import { messageOf } from "../../../core/errors"
+import type { KeyedEvent } from "../../../core/event"
+import type { JournalStatus } from "../../../core/requests/status"
+import type { Journal } from "./journal"
+import { decodeLines, parseFileName } from "./journal-format"
+import type { WriteStatus } from "./log-writer"
+
+/** Covers the clocks of two machines on one volume being a little apart. */
+const REMOVABLE_AFTER_MS = 2_000
+const EVENTS_AT_ONCE = 5_000
+const DAMAGED = ".damaged"
+
+/** Replays the journal files of other processes. Doing so twice, or while their writer lives, adds nothing. */
+export class Replayer {
+  replayed = 0
+  kept: JournalStatus["kept"] = []
+  private running: Promise<unknown> = Promise.resolve()
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly write: (events: KeyedEvent[]) => Promise<WriteStatus[]>,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** Replays the files that were sealed before `sealedBefore`: by default, all. */
+  replay(sealedBefore = Infinity): Promise<void> {
+    const run = this.running.then(() => this.replayFolder(sealedBefore))
+    this.running = run.catch(() => {})
+    return run
+  }
+
+  private async replayFolder(sealedBefore: number): Promise<void> {
+    const { directory, database, segments } = this.journal
+    if (database === null) return
+    const kept: JournalStatus["kept"] = []
+    const names = await readdir(directory).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "ENOENT") kept.push({ file: ".", reason: `cannot be listed: ${error.code}` })
+      return []
+    })
+    for (const file of names.filter((name) => name.includes(".journal") && !segments.has(name)).sort()) {
+      const reason = await this.replayFile(file, database, sealedBefore)
+      if (reason) kept.push({ file, reason })
+    }
+    const reported = new Set(this.kept.map(({ file }) => file))
+    for (const { file, reason } of kept) {
+      if (!reported.has(file)) this.warn(`The journal file ${join(directory, file)} is kept: it ${reason}`)
+    }
+    this.kept = kept
+  }
+
+  /** Returns why the file stays, if that needs an operator. */
+  private async replayFile(file: string, database: string, sealedBefore: number): Promise<string | null> {
+    const name = parseFileName(file)
+    if (file.endsWith(DAMAGED)) return "has lines that cannot be read; the others were replayed"
+    if (!name) return "was written by another version"
+    if (name.database !== database) return `belongs to another database (this one is ${database})`
+    if (name.sealedAt >= sealedBefore) return null
+
+    const path = join(this.journal.directory, file)
+    // Decided before reading: only then can nothing have been appended since.
+    const removable = Date.now() > name.sealedAt + REMOVABLE_AFTER_MS
+    let text: string
+    try {
+      text = await readFile(path, "utf8")
+    } catch (error) {
+      return unlessGone(error, "cannot be read")
+    }
+    const { events, damagedLines } = decodeLines(text)
+    for (let start = 0; start < events.length; start += EVENTS_AT_ONCE) {
+      const statuses = await this.write(events.slice(start, start + EVENTS_AT_ONCE))
+      this.replayed += statuses.filter((status) => status === "written").length
+    }
+    if (!removable) return null
+    return (damagedLines > 0 ? rename(path, path + DAMAGED) : rm(path)).then(
+      () => null,
+      (error) => unlessGone(error, "was replayed but cannot be removed"),
+    )
+  }
+}
+
+function unlessGone(error: unknown, reason: string): string | null {
+  const { code } = error as NodeJS.ErrnoException
+  return code === "ENOENT" ? null : `${reason}: ${code ?? messageOf(error)}`
+}

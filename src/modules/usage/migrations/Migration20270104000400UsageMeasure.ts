@@ -1,0 +1,191 @@
+import { Migration } from "@medusajs/framework/mikro-orm/migrations"
+
+const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
+  set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_plan`
+
+/** Totals and digests. docs/digests.md gives the bytes that are hashed here. */
+export class Migration20270104000400UsageMeasure extends Migration {
+  override up(): void {
+    this.addSql(`
+      create type usage_selection as (
+        subject text, meter text, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[],
+        aggregation text, property text
+      );
+
+      -- Inlined by the planner. Filters hold scalars only, so containment is equality.
+      create function usage_rows(
+        of_subject integer, of_meter integer, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[]
+      ) returns setof usage_log language sql stable as $$
+        select * from usage_log l
+        where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms >= from_ms and l.occurred_ms < to_ms
+          and l.sequence < before
+          and (wanted is null or nullif(l.properties, '')::jsonb @> wanted)
+          and (unwanted is null or (nullif(l.properties, '')::jsonb @> any (unwanted)) is not true)
+      $$;
+
+      -- The selected events of one hour. A leaf begins with its instant and key, so leaves sort as events do.
+      create function usage_hash_hour(
+        of_subject integer, of_meter integer, of_hour integer, from_ms bigint, to_ms bigint, before bigint,
+        wanted jsonb, unwanted jsonb[]
+      ) returns table (event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, hash bytea)
+      language sql stable as $$
+        select sum(event_count)::bigint, sum(total), min(first_ms), max(last_ms), max(last_sequence),
+          sha256(string_agg(hash, '' order by first_ms))
+        from (
+          select count(*) as event_count, sum(quantity) as total, min(occurred_ms) as first_ms,
+            max(occurred_ms) as last_ms, max(sequence) as last_sequence,
+            sha256(string_agg(leaf, '\\x0a' order by leaf)) as hash
+          from (
+            select occurred_ms, quantity, sequence,
+              int8send(occurred_ms) || key || int8send(quantity) || textsend(source || E'\\x1f' || properties) as leaf
+            from usage_rows(of_subject, of_meter, greatest(from_ms, of_hour * 3600000::bigint),
+              least(to_ms, (of_hour + 1) * 3600000::bigint), before, wanted, unwanted)
+          ) leaves group by occurred_ms / 60000
+        ) minutes having count(*) > 0
+      $$;
+
+      -- The hours that have events, by skipping through the log's own index.
+      create function usage_logged_hours(of_subject integer, of_meter integer, from_ms bigint, to_ms bigint)
+      returns setof integer language sql stable as $$
+        with recursive found(instant) as (
+          select min(occurred_ms) from usage_log
+          where subject_id = of_subject and meter_id = of_meter and occurred_ms >= from_ms and occurred_ms < to_ms
+          union all
+          select (select min(occurred_ms) from usage_log where subject_id = of_subject and meter_id = of_meter
+                  and occurred_ms >= (instant / 3600000 + 1) * 3600000 and occurred_ms < to_ms)
+          from found where instant is not null
+        )
+        select (instant / 3600000)::integer from found where instant is not null
+      $$;
+
+      create function usage_logged_meters(of_subject integer) returns setof integer language sql stable as $$
+        with recursive found(id) as (
+          select min(meter_id) from usage_log where subject_id = of_subject
+          union all
+          select (select min(meter_id) from usage_log where subject_id = of_subject and meter_id > id)
+          from found where id is not null
+        )
+        select id from found where id is not null
+      $$;
+
+      create function usage_subjects_in(s usage_selection) returns integer[] language plpgsql stable as $$
+      declare
+        meter integer := usage_meter_id(s.meter);
+      begin
+        if s.subject is not null then return array[usage_subject_id(s.subject)]; end if;
+        return array(select distinct subject_id from usage_hour
+          where meter_id = meter and hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer);
+      end $$;
+
+      create type usage_fresh_hash as (
+        subject_id integer, meter_id integer, hour integer, event_count bigint, last_sequence bigint, hash bytea
+      );
+
+      -- One subject's sum and hashes. Stable, so rollups and rows come from the caller's one snapshot.
+      create function usage_measure_subject(
+        of_subject integer, of_meter integer, s usage_selection, from_rows boolean,
+        out event_count bigint, out total numeric, out first_ms bigint, out last_ms bigint, out last_sequence bigint,
+        out root bytea, out hours bytea, out fresh usage_fresh_hash[]
+      ) language plpgsql stable as $$
+      #variable_conflict use_column
+      declare
+        unfiltered boolean := s.wanted is null and s.unwanted is null;
+      begin
+        with rollups as (
+          select hour, event_count, total, first_ms, last_ms, last_sequence, hash,
+            unfiltered and first_ms >= s.from_ms and last_ms < s.to_ms and last_sequence < s.before as whole
+          from usage_hour
+          where not from_rows and subject_id = of_subject and meter_id = of_meter
+            and hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer
+        ), to_hash as (
+          select hour, whole from rollups where hash is null or not whole
+          union all
+          select hour, false from usage_logged_hours(of_subject, of_meter, s.from_ms, s.to_ms) as hour where from_rows
+        ), measured as (
+          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, false as is_fresh
+          from rollups where hash is not null and whole
+          union all
+          select hour, h.*, whole
+          from to_hash, usage_hash_hour(of_subject, of_meter, hour, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) h
+          order by hour
+        )
+        select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+          sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, ''),
+          array_agg((of_subject, of_meter, hour, event_count, last_sequence, hash)::usage_fresh_hash) filter (where is_fresh)
+        into event_count, total, first_ms, last_ms, last_sequence, root, hours, fresh
+        from measured;
+      end $$;
+
+      -- A hash is kept only if its hour is still what was hashed. A row that an append holds is skipped.
+      create function usage_cache_hashes(fresh usage_fresh_hash[]) returns void language plpgsql as $$
+      begin
+        update usage_hour h set hash = f.hash
+        from unnest(fresh) f, lateral (
+          select subject_id, meter_id, hour from usage_hour
+          where (subject_id, meter_id, hour) = (f.subject_id, f.meter_id, f.hour)
+            and event_count = f.event_count and last_sequence = f.last_sequence and hash is null
+          for no key update skip locked) unchanged
+        where (h.subject_id, h.meter_id, h.hour) = (unchanged.subject_id, unchanged.meter_id, unchanged.hour);
+      end $$;
+
+      create type usage_measurement as (
+        event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, root bytea,
+        hours bytea, fresh usage_fresh_hash[]
+      );
+
+      create function usage_measure_selection(s usage_selection, from_rows boolean) returns usage_measurement
+      language plpgsql stable as $$
+      declare
+        meter integer := usage_meter_id(s.meter);
+        m usage_measurement;
+      begin
+        if s.subject is not null then
+          m := usage_measure_subject(usage_subject_id(s.subject), meter, s, from_rows);
+        else
+          with subjects as (
+            select j.name, one.*
+            from unnest(case when from_rows then array(select id from usage_subject) else usage_subjects_in(s) end) as found(id)
+            join usage_subject j using (id), usage_measure_subject(j.id, meter, s, from_rows) one
+            where one.event_count > 0
+          )
+          select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+            sha256(coalesce(string_agg(convert_to(name, 'UTF8') || '\\x1f'::bytea || root, '' order by name), '')),
+            null, array(select f from subjects, unnest(fresh) f limit 10000)
+          into m from subjects;
+        end if;
+        if s.aggregation <> 'sum' then
+          select total into m.total from usage_cells(s, array[s.from_ms, s.to_ms], false, '{}');
+        end if;
+        return m;
+      end $$;
+
+      create function usage_measure(selections json, from_rows boolean) returns setof usage_measurement
+      language plpgsql ${BY_INDEX} as $$
+      declare
+        s usage_selection;
+        m usage_measurement;
+        fresh usage_fresh_hash[] := '{}';
+        one usage_fresh_hash;
+      begin
+        for s in select * from json_populate_recordset(null::usage_selection, selections) loop
+          m := usage_measure_selection(s, from_rows);
+          foreach one in array coalesce(m.fresh, '{}') loop
+            fresh := array_append(fresh, one);
+          end loop;
+          m.fresh := null;
+          return next m;
+        end loop;
+        -- Last, so that the row locks are held for a moment only.
+        if cardinality(fresh) > 0 then perform usage_cache_hashes(fresh); end if;
+      end $$;
+    `)
+  }
+
+  override down(): void {
+    this.addSql(`
+      drop function usage_measure, usage_measure_selection, usage_cache_hashes, usage_measure_subject,
+        usage_subjects_in, usage_logged_meters, usage_logged_hours, usage_hash_hour, usage_rows;
+      drop type usage_measurement, usage_fresh_hash, usage_selection;
+    `)
+  }
+}

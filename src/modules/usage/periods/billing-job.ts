@@ -1,0 +1,92 @@
+import { isUnavailable, messageOf } from "../../../core/errors"
+import type { BillingRun } from "../../../core/requests/periods"
+import { DAY_MS } from "../../../core/time"
+import type { Context } from "../context"
+import { databaseNow, lockSubjects } from "../database/locks"
+import { isolate } from "../isolate"
+import type { Upkeep } from "../upkeep"
+import { freeze } from "./freeze"
+import type { Frozen, PeriodRef } from "./freeze"
+import { openDuePeriods } from "./schedule"
+import type { PeriodRow } from "./store"
+
+const AT_ONCE = 250
+
+/** Each step finds its work through an index of what is due, and checks again under the subjects' locks. */
+export class BillingJob {
+  constructor(
+    private readonly context: Context,
+    private readonly upkeep: Upkeep,
+  ) {}
+
+  async run(): Promise<BillingRun> {
+    const { database, options, outbox } = this.context
+    // Read before the flush: a period is due only if its delay had passed by then.
+    const now = await databaseNow(database.reads)
+    await this.upkeep.beforeBilling()
+    const failed: BillingRun["failed"] = []
+    const opened = await this.openPeriods(now)
+    const closed = await this.freezeAll(
+      "closed_ms is null and choice is not null and to_ms <= $1",
+      now - options.closeDelayMs,
+      (period) => period.closedAt === null,
+      failed,
+    )
+    const adjusted = await this.freezeAll(
+      "closed_ms is not null and late_sequence is not null and coalesce(adjusted_ms, 0) <= $1",
+      now - DAY_MS,
+      (period) => period.late && (period.adjustedAt ?? 0) <= now - DAY_MS,
+      failed,
+    )
+    await outbox.deliver()
+    return { opened, closed, adjusted, failed }
+  }
+
+  private async openPeriods(now: number): Promise<number> {
+    const { database, options } = this.context
+    for (let opened = 0; ;) {
+      const due = await database.reads.query<{ subject: string }>(
+        `select subject from usage_subscription where next_ms <= $1 order by next_ms limit $2`,
+        [now, AT_ONCE],
+      )
+      if (due.length === 0) return opened
+      opened += await database.reads.transaction(async (sql) => {
+        const { ids } = await lockSubjects(
+          sql,
+          due.map(({ subject }) => subject),
+        )
+        return openDuePeriods(sql, options, ids, now)
+      })
+    }
+  }
+
+  private async freezeAll(
+    condition: string,
+    bound: number,
+    isDue: (period: PeriodRow) => boolean,
+    failed: BillingRun["failed"],
+  ): Promise<number> {
+    const { database, errors } = this.context
+    let written = 0
+    for (let after = { to: 0, id: "" }; ;) {
+      const due = await database.reads.query<PeriodRef & { to: number }>(
+        `select id, to_ms as "to", (select name from usage_subject where id = subject_id) as subject
+         from usage_period where ${condition} and (to_ms, id) > ($2, $3) order by to_ms, id limit $4`,
+        [bound, after.to, after.id, AT_ONCE],
+      )
+      if (due.length === 0) return written
+      const outcomes = await isolate<PeriodRef, Frozen>(
+        due,
+        (some) => freeze(this.context, some, isDue),
+        (error) => !isUnavailable(error),
+        ({ id }, error) => {
+          errors.note(`Billing period ${id}`, error)
+          failed.push({ periodId: id, message: messageOf(error) })
+          return "skipped"
+        },
+      )
+      written += outcomes.filter((outcome) => typeof outcome === "object").length
+      after = due[due.length - 1]
+    }
+  }
+}

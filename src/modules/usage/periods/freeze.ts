@@ -1,0 +1,146 @@
+import { UsageError } from "../../../core/errors"
+import type { RatedPeriod } from "../../../core/rating"
+import { coverSameUsage, nextResult } from "../../../core/result"
+import type { PeriodResult } from "../../../core/result"
+import { iso } from "../../../core/time"
+import { UsageEvents } from "../constants"
+import type { Context } from "../context"
+import { lockSubjects } from "../database/locks"
+import type { UsageOptions } from "../options"
+import type { Sql } from "../sink"
+import { rateFromLog } from "./rate-from-log"
+import { resultsOf } from "./results"
+import { selectPeriods } from "./store"
+import type { PeriodRow } from "./store"
+import { joinHours } from "./stored-hours"
+import { defaultTerms } from "./terms"
+
+export type PeriodRef = Pick<PeriodRow, "id" | "subject">
+
+/** A new result; "unchanged" when its results already cover the log; "skipped" when not due, or another call was first. */
+export type Frozen = PeriodResult | "unchanged" | "skipped"
+
+/** A period opened before the host had any terms takes those of today. */
+export function withTerms(options: UsageOptions, { id, subject, from, to, terms }: PeriodRow): RatedPeriod {
+  const known = terms ?? defaultTerms(options)
+  if (!known) {
+    throw new UsageError(
+      "not_allowed",
+      `Period ${id} has no terms to be priced on: set the option billing, with a currency.`,
+    )
+  }
+  return { id, subject, from, to, terms: known }
+}
+
+/**
+ * Writes the next result of each period that `isDue` picks. A watermark drawn under the subjects' locks fixes
+ * the rows, so they are read with no lock held, and recording goes on while a large period is priced.
+ */
+export async function freeze(
+  context: Context,
+  periods: PeriodRef[],
+  isDue: (period: PeriodRow, now: number) => boolean,
+): Promise<Frozen[]> {
+  const { database, options, sinks } = context
+  const subjects = periods.map(({ subject }) => subject)
+  const { due, watermark, earlier } = await database.reads.transaction(async (sql) => {
+    const { now } = await lockSubjects(sql, subjects)
+    const rows = await selectPeriods(sql, "where id = any ($1)", [periods.map(({ id }) => id)])
+    const due = rows.filter((row) => !row.erased && isDue(row, now)).map((row) => withTerms(options, row))
+    const [{ watermark }] = await sql.query<{ watermark: number }>(
+      "select nextval('usage_sequence') as watermark",
+    )
+    return {
+      due,
+      watermark,
+      earlier: await resultsOf(
+        sql,
+        due.map(({ id }) => id),
+      ),
+    }
+  })
+  if (due.length === 0) return periods.map(() => "skipped")
+
+  const ratings = await rateFromLog(database.reads, sinks, due, { before: watermark, fromRows: false })
+
+  const outcomes = await database.reads.transaction(async (sql) => {
+    const { now } = await lockSubjects(sql, subjects)
+    const revisions = await nextRevisions(sql, due)
+    const outcomes = new Map<string, Frozen>()
+    const written: NewResult[] = []
+    due.forEach((period, index) => {
+      const { lines, hours } = ratings[index]
+      const before = earlier.get(period.id)!
+      if (revisions.get(period.id) !== before.length) return
+      if (before.length > 0 && coverSameUsage(lines, before[before.length - 1].lines)) {
+        outcomes.set(period.id, "unchanged")
+        return
+      }
+      const result = nextResult(period, lines, before, iso(now))
+      outcomes.set(period.id, result)
+      written.push({ result, hours: joinHours(hours) })
+    })
+    await insertResults(sql, written, watermark, now)
+    await sql.query(
+      "update usage_period set late_sequence = null where id = any ($1) and late_sequence < $2",
+      [[...outcomes.keys()], watermark],
+    )
+    await context.outbox.add(
+      sql,
+      written.map(({ result: { id, periodId, revision } }) => ({
+        name: revision === 0 ? UsageEvents.PERIOD_CLOSED : UsageEvents.PERIOD_ADJUSTED,
+        data: { id, periodId },
+      })),
+    )
+    return outcomes
+  })
+  return periods.map(({ id }) => outcomes.get(id) ?? "skipped")
+}
+
+async function nextRevisions(sql: Sql, periods: RatedPeriod[]): Promise<Map<string, number>> {
+  const rows = await sql.query<{ id: string; next: number }>(
+    `select id, (select count(*) from usage_result where period_id = p.id) as next
+     from usage_period p where id = any ($1) and not erased`,
+    [periods.map(({ id }) => id)],
+  )
+  return new Map(rows.map(({ id, next }) => [id, next]))
+}
+
+type NewResult = { result: PeriodResult; hours: Buffer }
+
+async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
+  if (written.length === 0) return
+  let start = 1
+  const rows = written.map(({ result, hours }) => {
+    const { id, periodId, revision } = result
+    return {
+      id,
+      periodId,
+      revision,
+      document: result,
+      start: (start += hours.length) - hours.length,
+      length: hours.length,
+    }
+  })
+  await sql.query(
+    `with given as (
+       select * from json_to_recordset($1)
+         as r(id text, "periodId" text, revision integer, document json, start integer, length integer)
+     ), results as (
+       insert into usage_result (id, period_id, revision, watermark, document)
+       select id, "periodId", revision, $3, document from given
+     ), states as (
+       insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
+     )
+     update usage_period p set closed_ms = coalesce(closed_ms, $4), adjusted_ms = case when revision > 0 then $4 end,
+       terms = coalesce(terms, document -> 'terms')
+     from given where p.id = given."periodId" and p.id = any ($5)`,
+    [
+      JSON.stringify(rows),
+      Buffer.concat(written.map(({ hours }) => hours)),
+      watermark,
+      now,
+      rows.map((row) => row.periodId),
+    ],
+  )
+}

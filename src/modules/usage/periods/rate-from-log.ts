@@ -1,0 +1,54 @@
+import { lineId, lineSelections, rate } from "../../../core/rating"
+import type { Line, RatedPeriod } from "../../../core/rating"
+import { usageLines } from "../../../core/result"
+import type { Sql } from "../sink"
+import type { Sinks } from "../sinks"
+
+export type Rating = {
+  lines: Line[]
+  /** Each usage line's packed hour hashes, in the lines' order. */
+  hours: Buffer[]
+  lastSequence: number
+}
+
+export type RatingSource = { before?: number; fromRows: boolean }
+
+/** For each subject, the meters on which it has events in the sink that holds them. */
+export async function metersWithEvents(sql: Sql, sinks: Sinks, subjects: string[]): Promise<string[][]> {
+  const meters = subjects.map((): string[] => [])
+  for (const sink of sinks.all) {
+    const found = await sink.metersOf(sql, subjects)
+    found.forEach((own, index) => meters[index].push(...own.filter((meter) => sinks.of(meter) === sink)))
+  }
+  return meters
+}
+
+/** Measures the periods' lines in the log, all in one go, and rates them. */
+export async function rateFromLog(
+  sql: Sql,
+  sinks: Sinks,
+  periods: RatedPeriod[],
+  source: RatingSource,
+): Promise<Rating[]> {
+  const meters = await metersWithEvents(
+    sql,
+    sinks,
+    periods.map(({ subject }) => subject),
+  )
+  const selections = periods.map((period, index) => lineSelections(period, meters[index]))
+  const measures = await sinks.dispatch(
+    selections.flat().map((selection) => ({ ...selection, before: source.before })),
+    (sink, own) => sink.measure(sql, own, source),
+  )
+  let start = 0
+  return periods.map((period, index) => {
+    const own = measures.slice(start, (start += selections[index].length))
+    const lines = rate(period.terms, selections[index], own)
+    const ids = selections[index].map(lineId)
+    return {
+      lines,
+      hours: usageLines(lines).map((line) => own[ids.indexOf(lineId(line))].hours),
+      lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
+    }
+  })
+}

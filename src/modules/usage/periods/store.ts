@@ -1,0 +1,100 @@
+import { UsageError } from "../../../core/errors"
+import { name, parse } from "../../../core/input"
+import type { Period, PlanChoice } from "../../../core/requests/periods"
+import { periodIdOf } from "../../../core/result"
+import type { FrozenTerms } from "../../../core/terms"
+import { iso, isoOrNull } from "../../../core/time"
+import type { Window } from "../../../core/time"
+import type { UsageOptions } from "../options"
+import type { Sql } from "../sink"
+
+export type NewPeriod = Window & {
+  subject: string
+  subjectId: number
+  quotaFrom: number
+  choice: PlanChoice | null
+  terms: FrozenTerms | null
+}
+
+export type PeriodRow = NewPeriod & {
+  id: string
+  quotaTo: number
+  closedAt: number | null
+  adjustedAt: number | null
+  late: boolean
+  erased: boolean
+  total: bigint | null
+}
+
+/** `clause` continues a query on `usage_period p`. An erased subject's name is left in its results only. */
+export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Promise<PeriodRow[]> {
+  return sql.query(
+    `select id, subject_id as "subjectId", from_ms as "from", to_ms as "to", quota_from_ms as "quotaFrom",
+       quota_to_ms as "quotaTo", choice, terms, closed_ms as "closedAt", adjusted_ms as "adjustedAt",
+       closed_ms is not null and late_sequence is not null as late, erased,
+       coalesce((select name from usage_subject where id = subject_id),
+         (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
+       (select sum((document ->> 'total')::numeric) from usage_result where period_id = p.id) as total
+     from usage_period p ${clause}`,
+    values,
+  )
+}
+
+export function periodsOfSubject(sql: Sql, subjectId: number, endingAfter: number): Promise<PeriodRow[]> {
+  return selectPeriods(sql, "where subject_id = $1 and to_ms > $2 order by to_ms", [subjectId, endingAfter])
+}
+
+export async function requirePeriod(sql: Sql, periodId: unknown): Promise<PeriodRow> {
+  const id = parse(name, periodId, "periodId")
+  const [period] = await selectPeriods(sql, "where id = $1", [id])
+  if (!period) throw new UsageError("not_found", `No period has the id ${id}.`)
+  return period
+}
+
+export function refuseIfErased(period: PeriodRow): void {
+  if (period.erased) {
+    throw new UsageError(
+      "not_allowed",
+      `The subject of period ${period.id} was erased. Its results stay, but their events are gone.`,
+    )
+  }
+}
+
+/** Under their subjects' locks, which is what keeps a subject's periods from overlapping. */
+export async function insertPeriods(transaction: Sql, periods: NewPeriod[]): Promise<void> {
+  if (periods.length === 0) return
+  await transaction.query(
+    `with given as (
+       select * from json_to_recordset($1) as p(id text, subject text, "subjectId" integer, "from" bigint, "to" bigint,
+         "quotaFrom" bigint, choice json, terms json)
+     ), named_again as (
+       update usage_subject s set name = given.subject from given where s.id = given."subjectId" and s.name is null
+     )
+     insert into usage_period (id, subject_id, from_ms, to_ms, quota_from_ms, quota_to_ms, choice, terms)
+     select id, "subjectId", "from", "to", "quotaFrom", "to", choice, terms from given`,
+    [JSON.stringify(periods.map((period) => ({ ...period, id: periodIdOf(period.subject, period.from) })))],
+  )
+}
+
+/** Ends a running period now, and returns when that is: a period lasts at least a millisecond. */
+export async function cutShort(transaction: Sql, period: PeriodRow, now: number): Promise<number> {
+  const end = Math.max(now, period.from + 1)
+  await transaction.query("update usage_period set to_ms = $2 where id = $1", [period.id, end])
+  return end
+}
+
+export function toPeriod(row: PeriodRow, options: UsageOptions): Period {
+  return {
+    id: row.id,
+    subject: row.subject,
+    startsAt: iso(row.from),
+    endsAt: iso(row.to),
+    closedAt: isoOrNull(row.closedAt),
+    closableAt: iso(row.to + options.closeDelayMs),
+    plan: row.choice?.plan ?? null,
+    currency: row.terms?.currency ?? null,
+    total: row.total === null ? null : Number(row.total),
+    hasLateUsage: row.late,
+    erased: row.erased,
+  }
+}

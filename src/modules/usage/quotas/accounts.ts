@@ -1,0 +1,195 @@
+import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/quota"
+import type { Account, Counter, Pair } from "../../../core/quota"
+import type { PlanChoice } from "../../../core/requests/periods"
+import type { ThresholdReached } from "../../../core/requests/quotas"
+import type { Quota, QuotaPer } from "../../../core/terms"
+import { iso } from "../../../core/time"
+import type { Window } from "../../../core/time"
+import { UsageEvents } from "../constants"
+import type { Context } from "../context"
+import { whyNoQuota } from "../options"
+import type { UsageOptions } from "../options"
+import { openDuePeriods } from "../periods/schedule"
+import type { Sql } from "../sink"
+
+type Facts = {
+  now: number
+  subjectId: number | null
+  nextPeriodAt: number | null
+  period: {
+    to: number
+    quotaFrom: number
+    quotaTo: number
+    choice: PlanChoice | null
+    quotas: Quota[] | null
+  } | null
+  counters: Counter[] | null
+  reserved: bigint
+}
+
+export type LockedAccount = Account & { subjectId: number }
+export type LockedAccounts = { now: number; of(pair: Pair): LockedAccount; all: LockedAccount[] }
+
+function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
+  return sql.query(
+    `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved
+     from usage_quota_facts($1, $2, $3)`,
+    [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter), locking],
+  )
+}
+
+const periodIsDue = ({ nextPeriodAt, now }: Facts): boolean => nextPeriodAt !== null && nextPeriodAt <= now
+
+/** Limits follow the configuration at once; only prices are kept from a period's start. */
+function quotasInForce(options: UsageOptions, { period, now }: Facts): Quota[] {
+  const choice = period && now < period.to ? period.choice : null
+  if (!choice) return options.billing.quotas ?? []
+  const ofPlan = Object.hasOwn(options.plans, choice.plan)
+    ? options.plans[choice.plan].quotas
+    : period!.quotas
+  return (choice.overrides?.quotas ?? ofPlan ?? []).filter(({ meter }) => !whyNoQuota(options, meter))
+}
+
+/** `missing` are the running windows that have no counter yet. */
+function accountOf(
+  options: UsageOptions,
+  pair: Pair,
+  facts: Facts,
+): { account: Account; missing: (Window & { per: QuotaPer })[] } {
+  const { now, period } = facts
+  const quotas = quotasInForce(options, facts).filter(({ meter }) => meter === pair.meter)
+  const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
+  const counters: Counter[] = []
+  const missing: (Window & { per: QuotaPer })[] = []
+  for (const per of new Set(quotas.map((quota) => quota.per))) {
+    const { from, to } = quotaWindow(per, now, ofPeriod)
+    const counter = facts.counters?.find(
+      (found) => found.per === per && found.from === from && found.to === to,
+    )
+    if (counter) counters.push(counter)
+    else missing.push({ per, from, to })
+  }
+  return {
+    account: { subject: pair.subject, meter: pair.meter, quotas, counters, reserved: Number(facts.reserved) },
+    missing,
+  }
+}
+
+export function distinctPairs(pairs: Pair[]): Pair[] {
+  return [...new Map(pairs.map((pair) => [pairId(pair), pair])).values()]
+}
+
+/** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
+export async function peekAccounts(
+  sql: Sql,
+  options: UsageOptions,
+  pairs: Pair[],
+): Promise<(Account | null)[]> {
+  return (await readFacts(sql, pairs, false)).map((facts, index) => {
+    const { account, missing } = accountOf(options, pairs[index], facts)
+    return periodIsDue(facts) || missing.length > 0 ? null : account
+  })
+}
+
+/** Locks the subjects, and opens and seeds what they lack: a new window needs no job. */
+export async function lockAccounts(
+  transaction: Sql,
+  options: UsageOptions,
+  asked: Pair[],
+): Promise<LockedAccounts> {
+  const pairs = distinctPairs(asked)
+  for (;;) {
+    const facts = await readFacts(transaction, pairs, true)
+    const { now } = facts[0]
+    if (facts.some(periodIsDue)) {
+      await openDuePeriods(
+        transaction,
+        options,
+        facts.map(({ subjectId }) => subjectId!),
+        now,
+      )
+      continue
+    }
+    const found = pairs.map((pair, index) => ({
+      ...accountOf(options, pair, facts[index]),
+      subjectId: facts[index].subjectId!,
+    }))
+    const windows = found.flatMap(({ account, missing, subjectId }) =>
+      missing.map((window) => ({ ...window, subjectId, meter: account.meter })),
+    )
+    if (windows.length > 0) {
+      await transaction.query("select usage_seed_counters($1)", [JSON.stringify(windows)])
+      continue
+    }
+    const accounts = new Map(
+      found.map(({ account, subjectId }) => [pairId(account), { ...account, subjectId }]),
+    )
+    return { now, of: (pair) => accounts.get(pairId(pair))!, all: [...accounts.values()] }
+  }
+}
+
+/** The meters on which `subject` has a quota now, if its due periods are open. */
+export async function metersWithQuotas(sql: Sql, options: UsageOptions, subject: string): Promise<string[]> {
+  const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
+  return [...new Set(quotasInForce(options, facts).map(({ meter }) => meter))]
+}
+
+export const COUNTER_ROW =
+  "(meter_id, subject_id, to_ms, from_ms, per) = (usage_meter_id($1), $2, $3, $4, $5)"
+
+export function counterRow(account: LockedAccount, quota: Quota): unknown[] {
+  const { to, from, per } = counterFor(account, quota)
+  return [account.meter, account.subjectId, to, from, per]
+}
+
+/** Puts each newly reached threshold in the outbox, and returns whether there was one. */
+export async function announceThresholds(
+  { outbox }: Context,
+  transaction: Sql,
+  accounts: LockedAccount[],
+): Promise<boolean> {
+  const reached: ThresholdReached[] = []
+  for (const account of accounts) {
+    for (const { quota, counter, threshold, mark } of dueThresholds(account)) {
+      if (counter.announced.includes(mark)) continue
+      counter.announced.push(mark)
+      await transaction.query(`update usage_counter set announced = $6 where ${COUNTER_ROW}`, [
+        ...counterRow(account, quota),
+        counter.announced,
+      ])
+      const { subject, meter } = account
+      const window = { per: quota.per, from: iso(counter.from), resetsAt: iso(counter.to) }
+      reached.push({
+        subject,
+        meter,
+        ...window,
+        threshold,
+        limit: quota.limit + counter.granted,
+        used: counter.used,
+      })
+    }
+  }
+  await outbox.add(
+    transaction,
+    reached.map((data) => ({ name: UsageEvents.THRESHOLD_REACHED, data })),
+  )
+  return reached.length > 0
+}
+
+/** The accounts as they stand, taking locks only for those that need a write. */
+export async function reviewAccounts(context: Context, sql: Sql, asked: Pair[]): Promise<Account[]> {
+  const pairs = distinctPairs(asked)
+  if (pairs.length === 0) return []
+  const peeked = await peekAccounts(sql, context.options, pairs)
+  const accounts = new Map(pairs.map((pair, index) => [pairId(pair), peeked[index]]))
+  const toLock = pairs.filter((_, index) => !peeked[index] || dueThresholds(peeked[index]).length > 0)
+  if (toLock.length > 0) {
+    const announced = await sql.transaction(async (transaction) => {
+      const { all } = await lockAccounts(transaction, context.options, toLock)
+      for (const account of all) accounts.set(pairId(account), account)
+      return announceThresholds(context, transaction, all)
+    })
+    if (announced) void context.outbox.deliver()
+  }
+  return asked.map((pair) => accounts.get(pairId(pair))!)
+}

@@ -1,0 +1,134 @@
+import { isUnavailable } from "../../../core/errors"
+import { decisionOf } from "../../../core/quota"
+import type { Account } from "../../../core/quota"
+import type { Context } from "../context"
+import type { Flusher } from "../ingest/flusher"
+import { isolate } from "../isolate"
+import type { Sql } from "../sink"
+import { announceThresholds, lockAccounts } from "./accounts"
+import { decide, noteTaken } from "./claims"
+import type { Answer, Claim, Hold, Outcome, Taken } from "./claims"
+import type { LastSeen } from "./last-seen"
+import { findHolds, insertHolds } from "./store"
+
+/** Marks a reservation that the database may not have, so that settling it still records. */
+export const OFFLINE_SUFFIX = "_offline"
+
+/** Tries the database, a second time if it seems to be there, and gives null when it is not. */
+export async function ifReachable<Result>(
+  context: Context,
+  work: () => Promise<Result>,
+): Promise<Result | null> {
+  for (let attempt = 0; attempt < 2 && !context.database.down; attempt++) {
+    try {
+      return await work()
+    } catch (error) {
+      if (!isUnavailable(error)) throw error
+      context.errors.note("A quota decision", error)
+    }
+  }
+  return null
+}
+
+/** Decides a batch of claims in one transaction, or from memory when the database is unreachable. */
+export class Decider {
+  constructor(
+    private readonly context: Context,
+    private readonly flusher: Flusher,
+    private readonly lastSeen: LastSeen,
+  ) {}
+
+  decide(claims: Claim[]): Promise<(Answer | Error)[]> {
+    return isolate<Claim, Answer | Error>(
+      claims,
+      async (some) =>
+        (await ifReachable(this.context, () => this.underLock(some))) ??
+        some.map((claim) => this.offline(claim)),
+      () => true,
+      (_, error) => error as Error,
+    )
+  }
+
+  private async underLock(claims: Claim[]): Promise<Answer[]> {
+    const { database, options, writer, outbox } = this.context
+    let committing: { outcomes: Outcome[]; accounts: Account[]; announced: boolean } | undefined
+    let inDoubt = false
+    try {
+      await database.decisions.transaction(async (sql) => {
+        const accounts = await lockAccounts(sql, options, claims)
+        const taken = await this.takenBefore(sql, claims)
+        const outcomes = claims.map((claim) => {
+          const outcome = decide(claim, accounts.of(claim), taken, accounts.now)
+          noteTaken(taken, claim, outcome)
+          return outcome
+        })
+        await writer.append(
+          sql,
+          outcomes.flatMap(({ event }) => event ?? []),
+        )
+        await insertHolds(
+          sql,
+          outcomes.flatMap(({ hold }) => (hold ? { ...hold, subjectId: accounts.of(hold).subjectId } : [])),
+        )
+        committing = {
+          outcomes,
+          accounts: accounts.all,
+          announced: await announceThresholds(this.context, sql, accounts.all),
+        }
+      })
+    } catch (error) {
+      // Only an unanswered commit may have taken effect. Its decisions stand, or a refused call could be billed.
+      if (!committing || !isUnavailable(error)) throw error
+      inDoubt = true
+    }
+
+    const { outcomes, accounts, announced } = committing!
+    if (announced) void outbox.deliver()
+    for (const account of accounts) this.lastSeen.remember(account)
+    return outcomes.map(({ answer, event, hold }, index) => {
+      if (event && inDoubt) this.flusher.tryQueue([event], true)
+      if (hold && inDoubt) answer.reservationId = hold.id += OFFLINE_SUFFIX
+      this.lastSeen.rememberOutcome(claims[index], outcomes[index])
+      return inDoubt ? { ...answer, degraded: true } : answer
+    })
+  }
+
+  private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
+    const keyed = claims.filter(({ key }) => key !== null)
+    const consuming = keyed.filter((claim) => "event" in claim)
+    const events: Taken["events"] = new Map()
+    await this.context.sinks.dispatch(consuming, async (sink, own) => {
+      for (const event of await sink.find(
+        sql,
+        own.map(({ key }) => key!),
+      ))
+        events.set(event.key, event)
+      return own
+    })
+    const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
+    const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
+      const { subject, meter } = reserving.get(hold.key)!
+      return [hold.key!, { ...hold, subject, meter }]
+    })
+    return { events, holds: new Map(holds) }
+  }
+
+  private offline(claim: Claim): Answer {
+    const now = Date.now()
+    const seen = this.lastSeen.account(claim, now)
+    const refuse = (): Answer => ({
+      ...decisionOf(seen, { reason: "unavailable", exceeded: false, duplicate: false }, claim.quantity),
+      degraded: true,
+    })
+    if (this.lastSeen.denies(claim)) return refuse()
+
+    // On a copy, since what cannot be journalled is refused and must leave no trace.
+    const account = { ...seen, counters: seen.counters.map((counter) => ({ ...counter })) }
+    const marked = "id" in claim ? { ...claim, id: claim.id + OFFLINE_SUFFIX } : claim
+    const outcome = decide(marked, account, this.lastSeen.taken, now)
+    if (outcome.event && !this.flusher.tryQueue([outcome.event])) return refuse()
+    this.lastSeen.rememberOutcome(claim, outcome)
+    this.lastSeen.remember(account)
+    return { ...outcome.answer, degraded: true }
+  }
+}

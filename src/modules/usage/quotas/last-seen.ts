@@ -1,0 +1,82 @@
+import { LRUCache } from "lru-cache"
+import type { KeyedEvent } from "../../../core/event"
+import { pairId, quotaWindow, raise } from "../../../core/quota"
+import type { Account, Counter, Pair } from "../../../core/quota"
+import type { QuotaPer } from "../../../core/terms"
+import type { Window } from "../../../core/time"
+import type { UsageOptions } from "../options"
+import { noteTaken } from "./claims"
+import type { Claim, Hold, KeyedEventFacts, Outcome, Taken } from "./claims"
+
+const MOST_REMEMBERED = 50_000
+
+function emptyCounter(per: QuotaPer, window: Window): Counter {
+  return { per, ...window, used: 0, corrected: 0, granted: 0, announced: [] }
+}
+
+/** What this process last saw of each account, to decide from while the database is unreachable. */
+export class LastSeen {
+  private readonly accounts = new LRUCache<string, Account>({ max: MOST_REMEMBERED })
+  private readonly events = new LRUCache<string, KeyedEventFacts>({ max: MOST_REMEMBERED })
+  private readonly holdsByKey = new LRUCache<string, Hold>({ max: MOST_REMEMBERED })
+  private readonly holdsById = new LRUCache<string, Hold>({ max: MOST_REMEMBERED })
+  readonly taken: Taken = { events: this.events, holds: this.holdsByKey }
+
+  constructor(private readonly options: UsageOptions) {}
+
+  remember(account: Account): void {
+    this.accounts.set(pairId(account), account)
+  }
+
+  rememberOutcome(claim: Claim, outcome: Outcome): void {
+    noteTaken(this.taken, claim, outcome)
+    if (outcome.hold) this.holdsById.set(outcome.hold.id, outcome.hold)
+  }
+
+  /** A subject never seen is taken to have the default terms, and nothing used. */
+  account({ subject, meter }: Pair, now: number): Account {
+    const account = this.accounts.get(pairId({ subject, meter })) ?? this.unknown(subject, meter)
+    account.counters = [...new Set(account.quotas.map(({ per }) => per))].map((per) => {
+      const seen = account.counters.find((counter) => counter.per === per)
+      if (seen && now < seen.to) return seen
+      // The next period's end is not known here, so it is taken to be as long as the last.
+      const period = seen ? { from: seen.to, to: now + seen.to - seen.from } : null
+      return emptyCounter(per, quotaWindow(per, now, period))
+    })
+    return account
+  }
+
+  /** Any plan may be that of a subject never seen, so any plan's `onFailure: "deny"` holds for it. */
+  denies(pair: Pair): boolean {
+    const { billing, plans } = this.options
+    const quotas =
+      this.accounts.get(pairId(pair))?.quotas ??
+      [billing, ...Object.values(plans)].flatMap((terms) => terms.quotas ?? [])
+    return quotas.some(({ meter, onFailure }) => meter === pair.meter && onFailure === "deny")
+  }
+
+  settle(reservationId: string, events: KeyedEvent[]): void {
+    const hold = this.holdsById.get(reservationId)
+    if (hold?.settled) return
+    if (hold) {
+      hold.settled = true
+      const account = this.accounts.get(pairId(hold))
+      if (account) account.reserved = Math.max(0, account.reserved - hold.quantity)
+    }
+    for (const event of events) {
+      const account = this.accounts.get(pairId(event))
+      if (account) raise(account, Math.max(0, event.quantity))
+    }
+  }
+
+  forget(subject: string): void {
+    for (const cache of [this.accounts, this.events, this.holdsByKey, this.holdsById]) {
+      for (const [key, value] of [...cache.entries()]) if (value.subject === subject) cache.delete(key)
+    }
+  }
+
+  private unknown(subject: string, meter: string): Account {
+    const quotas = (this.options.billing.quotas ?? []).filter((quota) => quota.meter === meter)
+    return { subject, meter, quotas, counters: [], reserved: 0 }
+  }
+}

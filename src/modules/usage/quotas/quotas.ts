@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto"
+import { toKeyedEvent } from "../../../core/event"
+import { parse } from "../../../core/input"
+import { idOf } from "../../../core/key"
+import { decisionOf, judge } from "../../../core/quota"
+import type { Pair } from "../../../core/quota"
+import { checkQuotaSchema, consumeSchema, reserveSchema } from "../../../core/requests/quotas"
+import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
+import type { Context } from "../context"
+import type { Flusher } from "../ingest/flusher"
+import { checkAggregation } from "../ingest/meter-rules"
+import type { Lifecycle } from "../lifecycle"
+import { reviewAccounts } from "./accounts"
+import { Batcher } from "./batcher"
+import type { Answer, Claim } from "./claims"
+import { Decider, ifReachable } from "./decider"
+import type { LastSeen } from "./last-seen"
+
+type Question = Pair & { quantity: number }
+
+export class Quotas {
+  private readonly claims: Batcher<Claim, Answer>
+  private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
+
+  constructor(
+    private readonly context: Context,
+    private readonly flusher: Flusher,
+    private readonly lastSeen: LastSeen,
+    private readonly lifecycle: Pick<Lifecycle, "ready">,
+  ) {
+    const decider = new Decider(context, flusher, lastSeen)
+    this.claims = new Batcher(async (claims) => {
+      await this.flushFor(claims)
+      return decider.decide(claims)
+    })
+  }
+
+  async consume(input: unknown): Promise<QuotaDecision> {
+    const parsed = parse(consumeSchema, input)
+    checkAggregation(this.context.options, parsed, "")
+    const event = toKeyedEvent(parsed, 0, { now: Date.now() })
+    const { subject, meter, quantity } = event
+    return this.claims.ask({
+      subject,
+      meter,
+      quantity,
+      key: parsed.idempotencyKey ? event.key : null,
+      event,
+    })
+  }
+
+  async reserve(input: unknown): Promise<Reservation> {
+    const { subject, meter, quantity, ttlMs, idempotencyKey } = parse(reserveSchema, input)
+    const key = idempotencyKey ? idOf("reserve", meter, subject, idempotencyKey) : null
+    const answer = await this.claims.ask({
+      subject,
+      meter,
+      quantity,
+      key,
+      id: idOf("ursv", randomUUID()),
+      ttlMs,
+    })
+    return { reservationId: null, expiresAt: null, ...answer }
+  }
+
+  async check(input: unknown): Promise<QuotaDecision> {
+    return this.questions.ask(parse(checkQuotaSchema, input))
+  }
+
+  private async answer(questions: Question[]): Promise<QuotaDecision[]> {
+    await this.flushFor(questions)
+    const accounts = await ifReachable(this.context, () =>
+      reviewAccounts(this.context, this.context.database.checks, questions),
+    )
+    return questions.map((question, index) => {
+      const account = accounts?.[index] ?? this.lastSeen.account(question, Date.now())
+      const verdict = judge(account, question.quantity)
+      if (accounts) this.lastSeen.remember(account)
+      else if (this.lastSeen.denies(question)) verdict.reason = "unavailable"
+      return { ...decisionOf(account, verdict, question.quantity), degraded: !accounts }
+    })
+  }
+
+  /** What this process has queued for these subjects counts in their decisions. */
+  private async flushFor(pairs: Pair[]): Promise<void> {
+    await this.lifecycle.ready()
+    const subjects = new Set(pairs.map(({ subject }) => subject))
+    const meters = new Set(pairs.map(({ meter }) => meter))
+    if (
+      this.context.database.down ||
+      !this.flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))
+    )
+      return
+    // A failed flush is in the status already, and must not stop the decision.
+    await this.flusher.flush().catch(() => {})
+  }
+}

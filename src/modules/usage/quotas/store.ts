@@ -1,0 +1,56 @@
+import { DAY_MS } from "../../../core/time"
+import type { Sql } from "../sink"
+import type { Hold } from "./claims"
+
+/** How long after its end a reservation can still be settled, and a finished window's counter is kept. */
+const KEPT_MS = 30 * DAY_MS
+
+export async function findHolds(sql: Sql, keys: string[]): Promise<Omit<Hold, "subject" | "meter">[]> {
+  if (keys.length === 0) return []
+  return sql.query(
+    `select id, key, quantity, expires_ms as "expiresAt", settled_ms is not null as settled
+     from usage_reservation where key = any ($1)`,
+    [keys],
+  )
+}
+
+export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: number })[]): Promise<void> {
+  if (holds.length === 0) return
+  await transaction.query("select usage_meter_ids($1)", [[...new Set(holds.map(({ meter }) => meter))]])
+  await transaction.query(
+    `insert into usage_reservation (id, subject_id, meter_id, quantity, expires_ms, key)
+     select id, "subjectId", usage_meter_id(meter), quantity, "expiresAt", key
+     from json_to_recordset($1) as h(id text, "subjectId" integer, meter text, quantity bigint, "expiresAt" bigint, key text)`,
+    [JSON.stringify(holds)],
+  )
+}
+
+/** For each of `ids` that exists: whether this call is the one that settled it. */
+export async function settleHolds(transaction: Sql, ids: string[]): Promise<Map<string, boolean>> {
+  const rows = await transaction.query<{ id: string; open: boolean }>(
+    `with found as (
+       select id, settled_ms is null as open from usage_reservation where id = any ($1) order by id for update
+     ), settled as (
+       update usage_reservation set settled_ms = usage_now() where id = any (array(select id from found where open))
+     )
+     select * from found`,
+    [ids],
+  )
+  return new Map(rows.map(({ id, open }) => [id, open]))
+}
+
+/** Skips what others hold, so that it can neither wait nor deadlock. A meter's last counter stays: it marks the meter as watched. */
+export async function pruneQuotaRows(sql: Sql): Promise<void> {
+  await sql.query(
+    `with reservations as (
+       delete from usage_reservation where ctid = any (array(
+         select ctid from usage_reservation where expires_ms < (select usage_now() - $1) limit 50000 for update skip locked))
+     )
+     delete from usage_counter where ctid = any (array(
+       select ctid from usage_counter c
+       where to_ms < (select usage_now() - $1) and to_ms < (select max(to_ms) from usage_counter
+         where meter_id = c.meter_id and subject_id = c.subject_id)
+       limit 50000 for update skip locked))`,
+    [KEPT_MS],
+  )
+}

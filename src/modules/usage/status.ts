@@ -1,0 +1,74 @@
+import { parse } from "../../core/input"
+import { listProblemsSchema } from "../../core/requests/status"
+import type { Problem, ProblemPage, UsageStatus } from "../../core/requests/status"
+import { iso } from "../../core/time"
+import type { Context } from "./context"
+import type { Flusher } from "./ingest/flusher"
+import type { Journal } from "./ingest/journal"
+import { listProblems } from "./ingest/problems"
+import type { Recorder } from "./ingest/recorder"
+import type { Replayer } from "./ingest/replay"
+
+export type ProcessStatus = Omit<UsageStatus, "conflicts" | "setAside">
+
+export class Status {
+  constructor(
+    private readonly context: Context,
+    private readonly ingest: { flusher: Flusher; journal: Journal; replayer: Replayer; recorder: Recorder },
+  ) {}
+
+  /** It answers also when the database does not: that is when it is needed. */
+  async get(): Promise<UsageStatus> {
+    const { database } = this.context
+    const latest = async (kind: Problem["kind"]): Promise<Problem[] | null> =>
+      database.down
+        ? null
+        : listProblems(database.checks, { kind, limit: 20 }).then(
+            (page) => page.problems,
+            () => null,
+          )
+    const [conflicts, setAside] = await Promise.all([latest("conflict"), latest("set_aside")])
+    const own = this.ofProcess()
+    return { ...own, healthy: own.healthy && conflicts !== null, conflicts, setAside }
+  }
+
+  async listProblems(input: unknown): Promise<ProblemPage> {
+    return listProblems(this.context.database.reads, parse(listProblemsSchema, input))
+  }
+
+  ofProcess(): ProcessStatus {
+    const { options, sinks, database, writer, errors } = this.context
+    const { flusher, journal, replayer, recorder } = this.ingest
+    const { buffer, lastFlush } = flusher
+    const oldest = buffer.oldestQueuedAt
+    return {
+      sink: options.sink,
+      sinks: [...sinks.byId.keys()],
+      flushMode: options.flushMode,
+      healthy: !database.down && !(flusher.failure && buffer.size > 0),
+      buffer: {
+        events: buffer.size,
+        capacity: options.maxBufferedEvents,
+        oldestAgeMs: oldest === null ? null : Math.round(performance.now() - oldest),
+        waitingForRoom: flusher.waitingEvents,
+      },
+      journal: {
+        directory: journal.directory,
+        writable: journal.writable,
+        files: journal.segments.size,
+        bytes: [...journal.segments.values()].reduce((bytes, segment) => bytes + segment.bytes, 0),
+        replayed: replayer.replayed,
+        kept: replayer.kept,
+      },
+      counts: {
+        written: writer.counts.written,
+        duplicates: writer.counts.duplicate,
+        conflicts: writer.counts.conflict,
+        setAside: writer.counts.set_aside,
+        refused: recorder.refused,
+      },
+      lastFlush: lastFlush && { ...lastFlush, at: iso(lastFlush.at) },
+      lastError: errors.last,
+    }
+  }
+}

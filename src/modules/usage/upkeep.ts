@@ -1,0 +1,78 @@
+import { hashParts } from "../../core/key"
+import type { Context } from "./context"
+import type { Flusher } from "./ingest/flusher"
+import type { Journal } from "./ingest/journal"
+import { pruneConflicts } from "./ingest/problems"
+import type { Replayer } from "./ingest/replay"
+import { drainInbox } from "./quotas/inbox"
+import { pruneQuotaRows } from "./quotas/store"
+import type { ThresholdWatch } from "./quotas/thresholds"
+import type { Sql } from "./sink"
+
+type Pending = { installation: string; database: string; inbox: boolean; outbox: boolean; counted: string[] }
+
+/** Brings the log up to date: on a timer, for the job, and before whatever reads it. */
+export class Upkeep {
+  constructor(
+    private readonly context: Context,
+    private readonly flusher: Flusher,
+    private readonly journal: Journal,
+    private readonly replayer: Replayer,
+    private readonly thresholds: ThresholdWatch,
+  ) {}
+
+  async beforeRead(): Promise<void> {
+    await this.flusher.flush()
+    const [{ inbox }] = await this.context.database.reads.query<Pending>(
+      "select exists (select from usage_inbox) as inbox",
+    )
+    if (inbox) await this.drainInbox()
+  }
+
+  /** A bill also takes in what other processes on this disk have queued or left behind. */
+  async beforeBilling(): Promise<void> {
+    if (this.journal.database === null) await this.survey()
+    await this.replayer.replay()
+    await this.beforeRead()
+  }
+
+  async flush(): Promise<void> {
+    await this.beforeRead()
+    await this.thresholds.check()
+  }
+
+  /** Asks which database this is, since a restore can change that, and what waits in it. */
+  async survey(sql: Sql = this.context.database.checks): Promise<Pending> {
+    const [pending] = await sql.query<Pending>(
+      `select usage_installation() as installation, current_database() as database,
+         exists (select from usage_inbox) as inbox, exists (select from usage_outbox) as outbox,
+         to_json(array(select name from usage_meter m
+           where exists (select from usage_counter where meter_id = m.id order by subject_id limit 1 offset 0))) as counted`,
+    )
+    this.journal.database = hashParts([pending.installation, pending.database]).slice(0, 16)
+    this.thresholds.watch(pending.counted)
+    return pending
+  }
+
+  async tick(): Promise<void> {
+    const pending = await this.survey()
+    // A live writer has flushed a file by then, so what is left is a dead one's.
+    await this.replayer.replay(Date.now() - this.context.options.flushIntervalMs)
+    if (pending.inbox) await this.drainInbox()
+    await this.thresholds.check()
+    if (pending.outbox) await this.context.outbox.deliver()
+  }
+
+  async run(): Promise<void> {
+    const { database, sinks } = this.context
+    await this.flusher.flush()
+    await this.tick()
+    await pruneConflicts(database.reads)
+    await pruneQuotaRows(database.reads)
+    for (const sink of sinks.all) await sink.maintain?.(database.reads)
+  }
+
+  private drainInbox(): Promise<void> {
+    return drainInbox(this.context, (events, statuses) => this.thresholds.note(events, statuses))
+  }
+}

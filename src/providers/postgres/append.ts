@@ -1,0 +1,47 @@
+import type { AppendStatus, KeyedEvent } from "../../core/event"
+import { RejectedDataError } from "../../modules/usage/sink"
+import type { Sql } from "../../modules/usage/sink"
+import { keyBytes } from "./encoding"
+
+const STATUSES: Record<string, AppendStatus> = { w: "written", d: "duplicate", c: "conflict" }
+
+// Bad data, a broken constraint, a value past a limit, or an exception raised by a trigger.
+const REJECTED = /^(22|23|54|P0)/
+
+function numbered(names: string[]): { distinct: string[]; numbers: number[] } {
+  const seen = new Map<string, number>()
+  const numbers = names.map((name) => seen.get(name) ?? seen.set(name, seen.size + 1).size)
+  return { distinct: [...seen.keys()], numbers }
+}
+
+const integers = (values: number[]): string => `{${values.join()}}`
+
+// No text holds a line break, and lines cost far less than an array's quoting.
+const lines = (texts: string[]): string => (texts.some(Boolean) ? texts.join("\n") : "")
+
+export async function append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+  const subjects = numbered(events.map((event) => event.subject))
+  const meters = numbered(events.map((event) => event.meter))
+  try {
+    const [{ statuses }] = await sql.query<{ statuses: string | null }>(
+      "select usage_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) as statuses",
+      [
+        subjects.distinct,
+        meters.distinct,
+        integers(subjects.numbers),
+        integers(meters.numbers),
+        keyBytes(events.map((event) => event.key)),
+        integers(events.map((event) => event.occurredAt)),
+        integers(events.map((event) => event.acceptedAt)),
+        integers(events.map((event) => event.quantity)),
+        lines(events.map((event) => event.source)),
+        lines(events.map((event) => event.properties)),
+        lines(events.map((event) => event.metadata)),
+      ],
+    )
+    return events.map((_, index) => (statuses ? STATUSES[statuses[index]] : "written"))
+  } catch (error) {
+    const { sqlState = "", message } = error as Error & { sqlState?: string }
+    throw REJECTED.test(sqlState) ? new RejectedDataError(message) : error
+  }
+}
