@@ -15,9 +15,12 @@ describe.skipIf(!hasData)("the Azure LLM trace over HTTP", () => {
   let events: object[]
 
   beforeAll(async () => {
-    const rows = parse<Record<string, string>>(fs.readFileSync(dataPath("azure-llm/AzureLLMInferenceTrace_code.csv")), {
-      columns: true,
-    })
+    const rows = parse<Record<string, string>>(
+      fs.readFileSync(dataPath("azure-llm/AzureLLMInferenceTrace_code.csv")),
+      {
+        columns: true,
+      },
+    )
     // Requests share milliseconds and have no ids, so the row is the identity.
     events = rows.flatMap((row, index) =>
       ["ContextTokens", "GeneratedTokens"].map((meter) => ({
@@ -39,17 +42,28 @@ describe.skipIf(!hasData)("the Azure LLM trace over HTTP", () => {
 
   async function send(all: object[], batchSize: number) {
     for (let start = 0; start < all.length; start += batchSize) {
-      const answer = await host.request("POST", "/admin/usage/events", { events: all.slice(start, start + batchSize) })
+      const answer = await host.request("POST", "/admin/usage/events", {
+        events: all.slice(start, start + batchSize),
+      })
       expect(answer.status).toBe(202)
     }
   }
 
   async function snapshots(meter: string) {
     const read = async ([from, to]: number[]) => {
-      const { body } = await host.request("GET", usageUrl("/aggregate", { meter, subject, from: hour(from), to: hour(to) }))
+      const { body } = await host.request(
+        "GET",
+        usageUrl("/aggregate", { meter, subject, from: hour(from), to: hour(to) }),
+      )
       return { total: body.total, eventCount: body.eventCount, digest: body.digest }
     }
-    return Promise.all([[18, 20], [18, 19], [19, 20]].map(read))
+    return Promise.all(
+      [
+        [18, 20],
+        [18, 19],
+        [19, 20],
+      ].map(read),
+    )
   }
 
   it("gives the published totals, keeps them when sent again, and closes a period that verifies", async () => {
@@ -64,7 +78,10 @@ describe.skipIf(!hasData)("the Azure LLM trace over HTTP", () => {
       const order = fc.sample(fc.nat(), { seed: batchSize, numRuns: events.length })
       const shuffled = [...events.keys()].sort((a, b) => order[a] - order[b]).map((index) => events[index])
       await send(shuffled, batchSize)
-      expect([await snapshots("ContextTokens"), await snapshots("GeneratedTokens")]).toEqual([context, generated])
+      expect([await snapshots("ContextTokens"), await snapshots("GeneratedTokens")]).toEqual([
+        context,
+        generated,
+      ])
     }
 
     const period = { subject, startsAt: hour(18), endsAt: hour(20) }

@@ -26,7 +26,8 @@ const post = (body: unknown, type = JSON_TYPE, headers = {}) =>
 const eventsOf = async (subject: string) =>
   (await host.request("GET", usageUrl("/events", { meter: "sms", subject, ...ALL_TIME }))).body.events
 
-const lines = (...values: unknown[]) => values.map((value) => (value ? JSON.stringify(value) : "")).join("\r\n")
+const lines = (...values: unknown[]) =>
+  values.map((value) => (value ? JSON.stringify(value) : "")).join("\r\n")
 const event = (subject: string, more = {}) => ({ meter: "sms", subject, quantity: 2, ...more })
 const cloudEvent = (subject: string, more = {}) => ({
   specversion: "1.0",
@@ -50,7 +51,9 @@ describe("formats", () => {
     ]
     for (const [body, type] of shapes) {
       expect((await post(body, type)).status).toBe(202)
-      expect((await post(gzipSync(body), type, { "content-encoding": "gzip" })).body.statuses).toEqual(["duplicate"])
+      expect((await post(gzipSync(body), type, { "content-encoding": "gzip" })).body.statuses).toEqual([
+        "duplicate",
+      ])
     }
     expect(await eventsOf("shapes")).toMatchObject([
       { occurredAt: "2026-03-01T09:00:00.000Z", properties: { to: "żółć" } },
@@ -65,7 +68,8 @@ describe("formats", () => {
   })
 
   it("makes a retry safe with Idempotency-Key", async () => {
-    const send = (key: string) => post([event("retry"), event("retry")], JSON_TYPE, { "idempotency-key": key })
+    const send = (key: string) =>
+      post([event("retry"), event("retry")], JSON_TYPE, { "idempotency-key": key })
 
     expect((await send("a")).body).toMatchObject({ written: 2, retrySafe: true })
     expect((await send("a")).body.written).toBe(0)
@@ -91,7 +95,10 @@ describe("CloudEvents", () => {
       data: { quantity: 3, country: "PL" },
     })
     const send = async (mode: Mode, cloudEvent: CloudEvent<unknown>) => {
-      const emit = emitterFor(httpTransport(`${host.url}/admin/usage/events?wait=true`), { binding: HTTP, mode })
+      const emit = emitterFor(httpTransport(`${host.url}/admin/usage/events?wait=true`), {
+        binding: HTTP,
+        mode,
+      })
       return JSON.parse(((await emit(cloudEvent, { headers })) as { body: string }).body).statuses
     }
 
@@ -152,8 +159,17 @@ describe("refusals", () => {
     ["body: must be an object", "null"],
     ["body: is not JSON", ""],
     ["body: cannot be read", Buffer.from(JSON.stringify(event("zoë")), "latin1")],
-    ["body: cannot be read", gzipSync(lines(good, good)).subarray(0, -9), NDJSON, { "content-encoding": "gzip" }],
-    ["line 3: meter: must not be blank; line 3: quantity:", lines(good, null, bad({ meter: "", quantity: "1" })), NDJSON],
+    [
+      "body: cannot be read",
+      gzipSync(lines(good, good)).subarray(0, -9),
+      NDJSON,
+      { "content-encoding": "gzip" },
+    ],
+    [
+      "line 3: meter: must not be blank; line 3: quantity:",
+      lines(good, null, bad({ meter: "", quantity: "1" })),
+      NDJSON,
+    ],
     ["line 2: is not JSON", `${lines(good)}\n{"meter":`, NDJSON],
     ["events[1].data.quantity: must be", [badCloud({}), badCloud({ data: { quantity: null } })], BATCH],
     ["events[0].type: is longer than", [badCloud({ type: "t".repeat(200) })], BATCH],
@@ -186,7 +202,9 @@ describe("refusals", () => {
     expect((await post(padded(10 * MIB))).status).toBe(202)
     expect((await post(padded(10 * MIB + 1))).status).toBe(413)
     expect((await post(gzipSync(padded(50 * MIB)), JSON_TYPE, gzip)).status).toBe(413)
-    expect((await post(gzipSync(padded(11 * MIB)), JSON_TYPE, { ...gzip, authorization: undefined })).status).toBe(401)
+    expect(
+      (await post(gzipSync(padded(11 * MIB)), JSON_TYPE, { ...gzip, authorization: undefined })).status,
+    ).toBe(401)
   })
 
   it("answers 413 past maxEventsPerCall", async () => {
@@ -199,10 +217,16 @@ describe("refusals", () => {
 })
 
 it("neither fails nor jams on damaged bodies", async () => {
-  const anything = fc.oneof(fc.jsonValue({ maxDepth: 3 }), fc.string({ unit: "binary" }), fc.constant("\0\ud800"))
+  const anything = fc.oneof(
+    fc.jsonValue({ maxDepth: 3 }),
+    fc.string({ unit: "binary" }),
+    fc.constant("\0\ud800"),
+  )
   const mutated = (valid: object) =>
     fc
-      .dictionary(fc.constantFrom(...Object.keys(valid), "__proto__", "key", "toJSON"), anything, { maxKeys: 2 })
+      .dictionary(fc.constantFrom(...Object.keys(valid), "__proto__", "key", "toJSON"), anything, {
+        maxKeys: 2,
+      })
       .map((changes) => ({ ...valid, ...changes }))
   const time = "2026-03-01T10:00:00Z"
   const plain = mutated(event("fuzz", { occurredAt: time, properties: {}, metadata: {}, source: "s" }))
@@ -235,7 +259,10 @@ it("neither fails nor jams on damaged bodies", async () => {
         bytes[damage.at % bytes.length] = damage.byte
         if (damage.cut) bytes = bytes.subarray(0, damage.at % bytes.length)
       }
-      const { status } = await post(bytes, type, { ...headers, "content-encoding": gzip ? "gzip" : undefined })
+      const { status } = await post(bytes, type, {
+        ...headers,
+        "content-encoding": gzip ? "gzip" : undefined,
+      })
       statuses.add(status)
       expect([202, 400]).toContain(status)
     }),
@@ -243,5 +270,8 @@ it("neither fails nor jams on damaged bodies", async () => {
   )
 
   expect(statuses.size).toBe(2)
-  expect((await host.request("GET", "/admin/usage")).body).toMatchObject({ healthy: true, counts: { setAside: 0 } })
+  expect((await host.request("GET", "/admin/usage")).body).toMatchObject({
+    healthy: true,
+    counts: { setAside: 0 },
+  })
 })

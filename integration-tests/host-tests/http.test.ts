@@ -82,7 +82,9 @@ it("serves every route, with the answers that the OpenAPI document promises", as
 
   await call("POST /results/{id}/invoiced", { id: result.id, invoice_id: "inv_1" })
   expect((await call("GET /results/{id}", { id: result.id })).invoiceId).toBe("inv_1")
-  expect((await call("GET /results", { subject, invoiced: "false" })).results).toMatchObject([{ revision: 1 }])
+  expect((await call("GET /results", { subject, invoiced: "false" })).results).toMatchObject([
+    { revision: 1 },
+  ])
 
   const calls = { meter: "calls", subject }
   expect((await call("POST /subscriptions", { subject, plan: "pro" })).plan).toBe("pro")
@@ -151,6 +153,7 @@ describe("errors", () => {
     ["POST /periods/uprd_none/close", { periodId: "other" }, 400, "periodId: is not a known field"],
     ["POST /results/ures_none/invoiced", { resultId: "other" }, 400, "resultId: is not a known field"],
     ["POST /rollups/check?repair=true", undefined, 400, "repair: is not a known field"],
+    ["POST /erase", '{"__proto__":{"subject":"cus_1"}}', 400, "subject: is required"],
     ["POST /erase", "[]", 400, "body: must be a JSON object"],
     ["POST /consume", "{", 400, "body: is not JSON"],
   ])("answers %s %j with %i", async (route, sent, expected, message) => {

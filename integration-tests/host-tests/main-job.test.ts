@@ -49,8 +49,14 @@ describe("workflows", () => {
 
   it("takes an idempotency key for the whole call", async () => {
     const event = { meter: "sms", subject: "cus_03", quantity: 5 }
-    const first = await runWorkflow("recordUsageWorkflow", { events: [event, event], idempotencyKey: "job_1" })
-    const again = await runWorkflow("recordUsageWorkflow", { events: [event, event], idempotency_key: "job_1" })
+    const first = await runWorkflow("recordUsageWorkflow", {
+      events: [event, event],
+      idempotencyKey: "job_1",
+    })
+    const again = await runWorkflow("recordUsageWorkflow", {
+      events: [event, event],
+      idempotency_key: "job_1",
+    })
 
     expect(first.result.retrySafe).toBe(true)
     expect(again.result.keys).toEqual(first.result.keys)
@@ -63,6 +69,14 @@ describe("workflows", () => {
 
     expect(error).toMatchObject({ type: "invalid_data", message: expect.stringContaining("idempotencyId") })
     expect(await totalOf("sms", "cus_04")).toBe(0)
+  })
+
+  it("does not date an event now when its Date was invalid", async () => {
+    const { body } = await host.request("POST", "/test/dated", { date: "yesterday" })
+    expect(body.error).toContain("events[0].occurredAt")
+
+    await host.request("POST", "/test/dated", { date: "2026-03-09T10:00:00Z" })
+    expect(await totalOf("sms", "cus_dated")).toBe(1)
   })
 
   it("closes a period once", async () => {

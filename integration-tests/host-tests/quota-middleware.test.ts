@@ -17,7 +17,11 @@ beforeAll(async () => {
 afterAll(() => app?.close())
 
 const call = (kind: string, customer?: string, body = {}, headers = {}) =>
-  host.request("POST", `/paid/${kind}`, body, { "x-customer": customer, authorization: undefined, ...headers })
+  host.request("POST", `/paid/${kind}`, body, {
+    "x-customer": customer,
+    authorization: undefined,
+    ...headers,
+  })
 
 const eventsOf = async (meter: string, subject: string) =>
   (await host.request("GET", usageUrl("/events", { meter, subject, ...ALL_TIME }))).body.events

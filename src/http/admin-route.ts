@@ -44,6 +44,14 @@ export type Route<Answer = unknown> = {
 const noFields = input.inputObject({})
 
 /**
+ * The workflow engine copies a plain object key by key, which fails on "hasOwnProperty" and loses "__proto__".
+ * An instance of a class it copies as JSON.
+ */
+class JsonInput {}
+const copiedAsJson = <Input>(given: Input): Input =>
+  given && Object.setPrototypeOf({ ...given }, JsonInput.prototype)
+
+/**
  * A handler under /admin/usage. It authenticates the caller itself, so a route file can turn off Medusa's
  * slower check with `AUTHENTICATE = false` and still not depend on any matcher.
  */
@@ -69,7 +77,7 @@ export function adminRoute<Answer, Query extends z.ZodType, Body extends z.ZodTy
         res,
         async run(workflow, given) {
           await requireDatabase(req)
-          return (await workflow(req.scope).run({ input: given })).result
+          return (await workflow(req.scope).run({ input: copiedAsJson(given) })).result
         },
       })
       res.status(spec.status ?? 200)
