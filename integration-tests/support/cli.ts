@@ -5,7 +5,7 @@ import { ROOT } from "../../scripts/lib/paths"
 export type CliRun = { code: number | null; stdout: string; stderr: string }
 type CliOptions = { apiKey?: string; input?: string | Buffer; signal?: AbortSignal }
 
-/** Runs `medusa-usage` from its source, in a process of its own. The signal kills it. */
+/** Runs `medusa-usage` from its source, in a process of its own. With a signal, its input stays open until it is killed. */
 export function runCli(args: string[], { apiKey, input, signal }: CliOptions = {}): Promise<CliRun> {
   const child = spawn(process.execPath, ["--import", "tsx", path.join(ROOT, "src/cli/main.ts"), ...args], {
     cwd: ROOT,
@@ -16,6 +16,7 @@ export function runCli(args: string[], { apiKey, input, signal }: CliOptions = {
   child.stdout.setEncoding("utf8").on("data", (text: string) => (run.stdout += text))
   child.stderr.setEncoding("utf8").on("data", (text: string) => (run.stderr += text))
   // The command may end without reading its input.
-  child.stdin.on("error", () => {}).end(input)
+  child.stdin.on("error", () => {}).write(input ?? "")
+  if (!signal) child.stdin.end()
   return new Promise((resolve) => child.on("close", (code) => resolve({ ...run, code })))
 }

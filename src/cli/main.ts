@@ -1,10 +1,14 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8"
 import { Command, CommanderError } from "commander"
 import { messageOf } from "../core/errors"
 import { addExportCommand } from "./export"
 import { addImportCommand } from "./import"
 import { EXIT_COULD_NOT_RUN, warn } from "./terminal"
 import { addVerifyCommand } from "./verify"
+
+// These commands keep little and discard much. Left alone, V8 lets the garbage grow to four times what is kept.
+setFlagsFromString("--heap-growing-percent=20")
 
 const program = new Command("medusa-usage")
   .description("Import and export usage events, and check the evidence behind a bill.")

@@ -9,6 +9,9 @@ export type TextSource = {
   bytesRead(): number
 }
 
+// Small, so that the rows of a chunk are garbage before they are old.
+const CHUNK_BYTES = 16 * 1024
+
 /** By default bytes that are not text stop the reading: a replaced character would name another subject. */
 export async function openText(
   file: string,
@@ -17,7 +20,7 @@ export async function openText(
   const decoder = new TextDecoder(encoding, { fatal })
   const handle = file === "-" ? null : await open(file)
   const size = (await handle?.stat())?.size ?? 0
-  const raw = handle?.createReadStream() ?? process.stdin
+  const raw = handle?.createReadStream({ highWaterMark: CHUNK_BYTES }) ?? process.stdin
   const bytes = /\.gz$/i.test(file) ? pipeline(raw, createGunzip(), () => {}) : raw
 
   async function* text(): AsyncGenerator<string> {
