@@ -169,6 +169,7 @@ describe("when the database", () => {
     const answers = await Promise.all([
       send(keyed(host.apiKey)),
       send(keyed(unseen.token)),
+      host.request("GET", "/admin/usage/periods", undefined, bearer),
       host.request("POST", "/admin/usage/erase", { subject: "cus_2" }, bearer),
     ])
     proxy.restore()

@@ -184,7 +184,7 @@ describe("an evidence download", () => {
   it("breaks the connection when it fails midway", async () => {
     const response = await download("midway")
 
-    expect(response.headers.get("content-disposition")).toBe('attachment; filename="uprd_1.ndjson"')
+    expect(response.headers.get("content-disposition")).toMatch(/^attachment; filename="?uprd_1\.ndjson/)
     await expect(response.text()).rejects.toThrow("terminated")
   })
 

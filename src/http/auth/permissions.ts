@@ -1,7 +1,9 @@
 import * as medusaHttp from "@medusajs/framework/http"
 import type { AuthenticatedMedusaRequest, MedusaResponse, MiddlewareFunction } from "@medusajs/framework/http"
 import { FeatureFlag, MedusaError } from "@medusajs/framework/utils"
+import { isUnavailable } from "../../core/errors"
 import { HttpError } from "../errors"
+import { requireDatabase } from "./authenticate"
 import { withinDeadline } from "./deadline"
 
 export const RESOURCE = "usage"
@@ -41,7 +43,11 @@ export async function authorize(
       }),
     )
   } catch (error) {
-    if ((error as MedusaError).type !== MedusaError.Types.FORBIDDEN) throw error
-    throw new HttpError("forbidden", `This needs a role with the policy ${RESOURCE}:${operation}`)
+    if ((error as MedusaError).type === MedusaError.Types.FORBIDDEN) {
+      throw new HttpError("forbidden", `This needs a role with the policy ${RESOURCE}:${operation}`)
+    }
+    // Roles are read from the database, and its absence is a 503.
+    if (!isUnavailable(error)) await requireDatabase(req)
+    throw error
   }
 }

@@ -87,4 +87,18 @@ describe("SecretKeys", () => {
 
     expect(await answerUntil(keys.find("sk_good"))).toMatchObject({ id: "apk_1" })
   })
+
+  it("does not make a new key wait for requests that have given up", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] })
+    const { keys, queries, answerUntil, queryStarts } = slowStore()
+    const crowd = Promise.allSettled(Array.from({ length: 50 }, (_, index) => keys.find(`sk_wrong${index}`)))
+    await answerUntil(keys.check())
+    await queryStarts()
+    vi.advanceTimersByTime(AUTH_DEADLINE_MS)
+    await crowd
+
+    await answerUntil(keys.find("sk_good"))
+
+    expect(queries.length).toBeLessThan(10)
+  })
 })

@@ -65,8 +65,11 @@ export class SecretKeys {
   private async verifyInTurn(token: string): Promise<SecretKey | null> {
     // Medusa's query cannot be called off, so it is only sent to a database that has just answered.
     await this.check()
-    return withinDeadline(
-      this.amongUnknown(() => this.onConnection(() => withinDeadline(this.store.verify(token)))),
+    let isWanted = true
+    const verified = this.amongUnknown(async () =>
+      isWanted ? this.onConnection(() => withinDeadline(this.store.verify(token))) : null,
     )
+    // What nobody waits for any more is skipped, so the line is never longer than the deadline.
+    return withinDeadline(verified).finally(() => (isWanted = false))
   }
 }
