@@ -14,6 +14,8 @@ export interface Proxy {
   silenceOpenConnections(): void
   /** Adds this much to every round trip. */
   delay(ms: number): void
+  /** Resolves as the next request that holds `text` passes. It replaces a `dropAnswerTo` that still waits. */
+  sees(text: string | RegExp): Promise<void>
   /** Lets the next request that holds `text` through, and resets its connection in place of the answer. */
   dropAnswerTo(text: string | RegExp): Promise<void>
   /** Ends `refuse`, `silence` and `delay`. What was held back arrives late. */
@@ -30,7 +32,7 @@ export async function startProxy(targetUrl: string): Promise<Proxy> {
   const links = new Set<Link>()
   let mode: "pass" | "refuse" | "silent" = "pass"
   let delayMs = 0
-  let trap: { text: string | RegExp; sprung(): void } | null = null
+  let trap: { text: string | RegExp; drops: boolean; sprung(): void } | null = null
 
   const reset = (link: Link): void => {
     links.delete(link)
@@ -58,8 +60,11 @@ export async function startProxy(targetUrl: string): Promise<Proxy> {
     }
 
     client.on("data", (bytes) => {
-      if (trap && holds(bytes, trap.text)) [onAnswer, trap] = [trap.sprung, null]
       forward(() => upstream.write(bytes))
+      if (!trap || !holds(bytes, trap.text)) return
+      if (trap.drops) onAnswer = trap.sprung
+      else trap.sprung()
+      trap = null
     })
     upstream.on("data", (bytes) => {
       if (!onAnswer) return forwardLate(() => client.write(bytes))
@@ -85,7 +90,8 @@ export async function startProxy(targetUrl: string): Promise<Proxy> {
     silence: () => void (mode = "silent"),
     silenceOpenConnections: () => links.forEach((link) => (link.dead = true)),
     delay: (ms) => void (delayMs = ms),
-    dropAnswerTo: (text) => new Promise((sprung) => (trap = { text, sprung })),
+    sees: (text) => new Promise((sprung) => (trap = { text, drops: false, sprung })),
+    dropAnswerTo: (text) => new Promise((sprung) => (trap = { text, drops: true, sprung })),
     restore() {
       mode = "pass"
       delayMs = 0

@@ -1,18 +1,16 @@
 import { isUnavailable, messageOf } from "../../core/errors"
-import type { UsageStatus } from "../../core/requests/status"
-import { iso } from "../../core/time"
 
 const QUIET_MS = 10_000
 
 /** Keeps the last error for the status, and logs a kind of error once in ten seconds, not once a call. */
 export class ErrorLog {
-  last: UsageStatus["lastError"] = null
+  last: { at: number; message: string } | null = null
   private readonly loggedAt = new Map<string, number>()
 
   constructor(private readonly warn: (message: string) => void) {}
 
   note(activity: string, error: unknown): void {
-    this.last = { at: iso(Date.now()), message: this.log(`${activity} failed`, error) }
+    this.last = { at: Date.now(), message: this.log(`${activity} failed`, error) }
   }
 
   /** The caller has the error too, but may not be listening. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises"
+import { isUnavailable } from "../../core/errors"
 import type { Context } from "./context"
 import { flushAtExit } from "./ingest/exit-flush"
 import type { Flusher } from "./ingest/flusher"
@@ -9,12 +10,13 @@ import type { Upkeep } from "./upkeep"
 const LONGEST_TICK_MS = 5_000
 const SHORTEST_TICK_MS = 100
 const LAST_FLUSH_LIMIT_MS = 8_000
+const LAST_FLUSH_RETRIES = 3
 
 /** Starts and stops the background work. Each process has its own timer, since jobs do not run in all of them. */
 export class Lifecycle {
   private starting: Promise<void> | null = null
   private started = false
-  private lastFlush: Promise<void> | null = null
+  private lastFlush: Promise<boolean> | null = null
   private stopping: Promise<void> | null = null
   private timer: NodeJS.Timeout | undefined
   private readonly onExit = (): void => flushAtExit(this.context, this.flusher, this.journal)
@@ -39,8 +41,8 @@ export class Lifecycle {
   }
 
   /** Medusa may run a hook twice at once and exit when either ends, so both runs get the same promise. */
-  prepareToStop(): Promise<void> {
-    return (this.lastFlush ??= this.flushInTime())
+  async prepareToStop(): Promise<void> {
+    await (this.lastFlush ??= this.flushInTime())
   }
 
   stop(): Promise<void> {
@@ -62,18 +64,28 @@ export class Lifecycle {
     }, delay).unref()
   }
 
-  private async flushInTime(): Promise<void> {
+  /** Whether it got through. */
+  private async flushInTime(): Promise<boolean> {
     clearTimeout(this.timer)
     // The event bus may be closing, and a message is safer in the outbox.
     this.context.outbox.open = false
-    const flushed = this.attempt("The last flush", () => this.flusher.flush())
-    await Promise.race([flushed, sleep(LAST_FLUSH_LIMIT_MS, undefined, { ref: false })])
+    const flushed = this.attempt("The last flush", () => this.flushWhileReachable())
+    return Promise.race([flushed, sleep(LAST_FLUSH_LIMIT_MS, false, { ref: false })])
+  }
+
+  /** One stale connection must not leave events on a disk that may go with the process. */
+  private async flushWhileReachable(retries = LAST_FLUSH_RETRIES): Promise<void> {
+    try {
+      await this.flusher.flush()
+    } catch (error) {
+      if (retries === 0 || this.context.database.down || !isUnavailable(error)) throw error
+      await this.flushWhileReachable(retries - 1)
+    }
   }
 
   private async end(): Promise<void> {
-    await this.prepareToStop()
-    // Other modules' hooks may have recorded since.
-    if (!this.flusher.failure) await this.flushInTime()
+    // Other modules' hooks may have recorded since the first flush.
+    if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
     process.off("exit", this.onExit)
     const left = this.flusher.buffer.size
     if (left > 0) this.context.warn(`${left} event(s) stay in ${this.journal.directory} for the next start.`)
@@ -82,7 +94,13 @@ export class Lifecycle {
     for (const sink of this.context.sinks.all) await sink.close?.()
   }
 
-  private async attempt(activity: string, work: () => Promise<unknown>): Promise<void> {
-    await work().catch((error) => this.stopping || this.context.errors.note(activity, error))
+  private async attempt(activity: string, work: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await work()
+      return true
+    } catch (error) {
+      if (!this.stopping) this.context.errors.note(activity, error)
+      return false
+    }
   }
 }

@@ -41,6 +41,7 @@ export class Status {
     const { flusher, journal, replayer, recorder } = this.ingest
     const { buffer, lastFlush } = flusher
     const oldest = buffer.oldestQueuedAt
+    const lastError = (journal.lastError?.at ?? 0) > (errors.last?.at ?? 0) ? journal.lastError : errors.last
     return {
       sink: options.sink,
       sinks: [...sinks.byId.keys()],
@@ -68,7 +69,7 @@ export class Status {
         refused: recorder.refused,
       },
       lastFlush: lastFlush && { ...lastFlush, at: iso(lastFlush.at) },
-      lastError: errors.last,
+      lastError: lastError && { ...lastError, at: iso(lastError.at) },
     }
   }
 }

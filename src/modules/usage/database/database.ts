@@ -73,7 +73,7 @@ export class Database {
 
     const query: Query = async <Row>(text: string, values?: unknown[]) => {
       if (failure) throw failure
-      operation.statement = { connection: connection!, sentAt: performance.now(), idleProbes: 0 }
+      operation.statement = { connection: connection!, sentAt: performance.now(), strikes: 0 }
       try {
         const { rows } = await connection!.query({ text, values, types: columnTypes })
         this.watchdog.noteAnswer()

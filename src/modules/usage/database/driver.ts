@@ -1,8 +1,9 @@
+import { connect } from "node:net"
 import type { Client, ClientConfig, CustomTypesConfig } from "pg"
 import { UsageError } from "../../../core/errors"
 
 /** `processID` is the server's, unless a pooler stands between. knex drops a connection that is marked disposed. */
-export type Connection = Client & { processID: number; __knex__disposed?: unknown }
+export type Connection = Client & { processID: number; secretKey: number; __knex__disposed?: unknown }
 
 /** What we use of the knex client under MikroORM. */
 export type Pool = {
@@ -17,6 +18,19 @@ export type Pool = {
 export function cut(connection: Connection): void {
   connection.__knex__disposed = "Cut by medusa-usage"
   connection.connection.stream.destroy()
+}
+
+const CANCEL_REQUEST = 80877102
+
+/** The server goes on waiting for a lock after its client has gone, and holds a connection for it. This ends that. */
+export function cancelStatement({ host, port, processID, secretKey }: Connection): void {
+  const request = Buffer.alloc(16)
+  ;[request.length, CANCEL_REQUEST, processID, secretKey].forEach((field, index) =>
+    request.writeInt32BE(field, 4 * index),
+  )
+  const socket = host.startsWith("/") ? connect(`${host}/.s.PGSQL.${port}`) : connect(port, host)
+  socket.on("error", () => {}).setTimeout(2_000, () => socket.destroy())
+  socket.resume().write(request)
 }
 
 const parsersByOid: Record<number, (text: string) => unknown> = {

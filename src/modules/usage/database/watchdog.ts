@@ -1,18 +1,19 @@
-import { cut, unavailable } from "./driver"
+import { cancelStatement, cut, unavailable } from "./driver"
 import type { Connection, Pool } from "./driver"
 
 const TICK_MS = 250
 const SUSPECT_AFTER_MS = 750
+const PROBE_WHILE_DOWN_MS = 1_000
 const PROBE_TIMEOUT_MS = 2_000
 const TOO_MANY_CONNECTIONS = "53300"
-// Behind a pooler a dead connection cannot be told from a slow statement, except by this.
-const SILENCE_LIMIT_MS = { short: 20_000, long: 30 * 60_000 }
+// Ends a wait for a lock that nobody frees, and behind a pooler, whose server cannot be seen, a dead connection.
+const TIME_LIMIT_MS = { short: 20_000, long: 30 * 60_000 }
 
 export type Operation = {
   startedAt: number
-  patience: keyof typeof SILENCE_LIMIT_MS
-  /** The statement in flight. `idleProbes` counts the times that the server was seen not working on it. */
-  statement: { connection: Connection; sentAt: number; idleProbes: number } | null
+  patience: keyof typeof TIME_LIMIT_MS
+  /** The statement in flight. `strikes` counts the probes in a row that found it overdue, or its server idle. */
+  statement: { connection: Connection; sentAt: number; strikes: number } | null
   abort(error: Error): void
 }
 
@@ -65,7 +66,8 @@ export class Watchdog {
     const startedAt = performance.now()
     const [oldest] = this.operations
     const suspect = oldest && startedAt - Math.max(oldest.startedAt, this.probedAt) >= SUSPECT_AFTER_MS
-    if (!suspect && !this.down) return
+    const mayBeBack = this.down && (oldest || startedAt - this.probedAt >= PROBE_WHILE_DOWN_MS)
+    if (!suspect && !mayBeBack) return
 
     const probe = await this.probe()
     this.probedAt = performance.now()
@@ -78,10 +80,10 @@ export class Watchdog {
     for (const { statement, patience, abort } of this.operations) {
       if (!statement || statement.sentAt > startedAt) continue
       const idle = probe.answered && probe.busy && !probe.busy.includes(statement.connection.processID)
-      statement.idleProbes = idle ? statement.idleProbes + 1 : 0
-      if (statement.idleProbes >= 2 || startedAt - statement.sentAt > SILENCE_LIMIT_MS[patience]) {
-        abort(unavailable("a connection went silent"))
-      }
+      const overdue = startedAt - statement.sentAt > TIME_LIMIT_MS[patience]
+      statement.strikes = idle || overdue ? statement.strikes + 1 : 0
+      if (statement.strikes >= 2) abort(unavailable("a connection went silent"))
+      else if (overdue) cancelStatement(statement.connection)
     }
   }
 

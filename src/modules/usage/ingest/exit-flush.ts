@@ -23,10 +23,11 @@ export type ExitFlushInput = {
 export function flushAtExit({ database, options, warn }: Context, flusher: Flusher, journal: Journal): void {
   const events = flusher.unflushed
   if (events.length === 0) return
+  // A transaction of ours that can no longer end would hold the locks that the child needs.
+  database.stop()
   const { connectionSettings, config } = database.pool
   const input: ExitFlushInput = {
-    // knex hides the password from enumeration.
-    connection: { ...connectionSettings, password: connectionSettings.password },
+    connection: forJson(connectionSettings),
     searchPath: config.searchPath,
     options: { providers: options.providers, meters: options.meters, sink: options.sink },
     events,
@@ -45,4 +46,14 @@ export function flushAtExit({ database, options, warn }: Context, flusher: Flush
     return
   }
   for (const { segment } of flusher.buffer.entries) if (segment) journal.release(segment)
+}
+
+/** knex and pg hide the secrets from enumeration, and certificates are often given as bytes. */
+function forJson({ password, ssl, ...settings }: ClientConfig): ClientConfig {
+  if (typeof ssl !== "object") return { ...settings, password, ssl }
+  const pems = (["ca", "cert", "key"] as const).map((name) => [
+    name,
+    ssl[name] && [ssl[name]].flat().map(String),
+  ])
+  return { ...settings, password, ssl: { ...ssl, ...Object.fromEntries(pems) } }
 }

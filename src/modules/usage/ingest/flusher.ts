@@ -77,6 +77,7 @@ export class Flusher {
   /** Resolves once everything accepted so far is in the log, and rejects if the next attempt fails. */
   flush(): Promise<void> {
     if (this.buffer.size === 0) return Promise.resolve()
+    if (this.stopped) return Promise.reject(this.failure!.error)
     this.want()
     return new Promise((resolve, reject) =>
       this.flushes.push({ through: this.buffer.added, resolve, reject }),

@@ -10,13 +10,17 @@ const RETRY_AFTER_MS = 1_000
 
 export type Segment = { name: string; sealedAt: number; bytes: number; unflushedCalls: number }
 
+/** `closesAt` is on the monotonic clock: a wall clock that is set back must not reopen a sealed file. */
+type OpenFile = { segment: Segment; descriptor: number; closesAt: number }
+
 /** This process's journal files. A file goes as soon as every call in it is in the log. */
 export class Journal {
   readonly segments = new Map<string, Segment>()
   /** Null until the database has said which one it is. */
   database: string | null = null
   writable = true
-  private open: { segment: Segment; descriptor: number } | null = null
+  lastError: { at: number; message: string } | null = null
+  private open: OpenFile | null = null
   private failedAt = -Infinity
 
   constructor(
@@ -26,7 +30,8 @@ export class Journal {
 
   /** The segment that now holds the events, or null when they could not be written. */
   append(events: KeyedEvent[]): Segment | null {
-    if (this.database === null || performance.now() - this.failedAt < RETRY_AFTER_MS) return null
+    if (this.database === null || (!this.writable && performance.now() - this.failedAt < RETRY_AFTER_MS))
+      return null
     const text = encodeLines(events)
     try {
       // A process paused past the seal may have written to a file that another has already removed.
@@ -34,8 +39,9 @@ export class Journal {
       this.writable = true
       return segment
     } catch (error) {
-      if (this.writable)
-        this.warn(`The journal cannot be written, so calls wait for their commit: ${messageOf(error)}`)
+      const message = `The journal cannot be written, so calls wait for their commit: ${messageOf(error)}`
+      if (this.writable) this.warn(message)
+      this.lastError = { at: Date.now(), message }
       this.writable = false
       this.failedAt = performance.now()
       return null
@@ -48,11 +54,8 @@ export class Journal {
   }
 
   private write(text: string): Segment | null {
-    if (
-      this.open &&
-      (Date.now() >= this.open.segment.sealedAt || this.open.segment.bytes >= SEAL_AFTER_BYTES)
-    )
-      this.seal()
+    if (this.open && this.open.segment.bytes >= SEAL_AFTER_BYTES) this.seal()
+    if (this.open && performance.now() >= this.open.closesAt) this.seal()
     const { segment, descriptor } = (this.open ??= this.create())
     try {
       const bytes = writeSync(descriptor, text)
@@ -80,16 +83,17 @@ export class Journal {
     return null
   }
 
-  private create(): { segment: Segment; descriptor: number } {
+  private create(): OpenFile {
     if (mkdirSync(this.directory, { recursive: true, mode: 0o700 })) {
       writeFileSync(join(this.directory, ".gitignore"), "*\n", { mode: 0o600 })
     }
+    const closesAt = performance.now() + SEAL_AFTER_MS
     const sealedAt = Date.now() + SEAL_AFTER_MS
     const name = newFileName({ database: this.database!, sealedAt })
     const descriptor = openSync(join(this.directory, name), "ax", 0o600)
     const segment = { name, sealedAt, bytes: 0, unflushedCalls: 0 }
     this.segments.set(name, segment)
-    return { segment, descriptor }
+    return { segment, descriptor, closesAt }
   }
 
   private seal(): void {

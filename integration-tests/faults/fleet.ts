@@ -1,0 +1,73 @@
+import path from "node:path"
+import type { Child } from "../../scripts/lib/child"
+import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
+import type { App, Host } from "../../scripts/lib/host"
+import { whenListening } from "../../scripts/lib/host/server"
+import type { Proxy } from "../support/proxy"
+
+const compileCache = (app: App): NodeJS.ProcessEnv => ({
+  NODE_COMPILE_CACHE: path.join(app.dir, ".compiled"),
+})
+
+/** From Node 22 on, this shortens every later boot. Only a process that is not killed writes the cache. */
+export async function fillCompileCache(app: App): Promise<void> {
+  await (await app.start({ env: compileCache(app) })).stop()
+}
+
+/** One place in the fleet. As under a supervisor, a process that ends is started again. */
+export class Member {
+  /** Null while it boots or stops. */
+  host: Host | null = null
+  boots = 0
+  /** Settles when the member is retired, and rejects if a process ends unasked. */
+  readonly supervised: Promise<void>
+  private child!: Child
+  private endExpected = false
+  private retired = false
+
+  constructor(
+    private readonly app: App,
+    /** Its own way to the database. */
+    readonly proxy: Proxy,
+    private readonly setup: { workerMode: "shared" | "server"; withoutJournal: boolean },
+  ) {
+    this.supervised = this.supervise()
+  }
+
+  async end(signal: NodeJS.Signals): Promise<void> {
+    this.host = null
+    this.endExpected = true
+    await this.child.stop(signal)
+  }
+
+  async retire(): Promise<void> {
+    this.retired = true
+    await this.end("SIGKILL")
+  }
+
+  private async supervise(): Promise<void> {
+    for (let port = await freePort(); !this.retired; port = await freePort()) {
+      const child = (this.child = this.boot(port))
+      this.endExpected = false
+      const host = await whenListening(child, `http://${LOOPBACK}:${port}`, this.app.apiKey).catch(() => null)
+      if (!this.endExpected) this.host = host
+      await child.exited
+      this.host = null
+      // Medusa does not boot without its database.
+      if (host && !this.endExpected)
+        throw new Error(`A process ended by itself:\n${child.logs().slice(-4000)}`)
+    }
+  }
+
+  private boot(port: number): Child {
+    const { app, proxy, setup } = this
+    this.boots++
+    const journalThatNobodyReads = path.join(app.dir, `.journal-${proxy.port}-${this.boots}`)
+    return app.cli(["start", "--host", LOOPBACK, "--port", String(port)], {
+      databaseUrl: proxy.url,
+      workerMode: setup.workerMode,
+      options: setup.withoutJournal ? { journalDir: journalThatNobodyReads } : {},
+      env: compileCache(app),
+    })
+  }
+}
