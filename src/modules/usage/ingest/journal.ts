@@ -1,6 +1,6 @@
 import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs"
 import { join } from "node:path"
-import { messageOf } from "../../../core/errors"
+import { messageOf, UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/event"
 import { encodeLines, newFileName } from "./journal-format"
 
@@ -59,7 +59,7 @@ export class Journal {
     const { segment, descriptor } = (this.open ??= this.create())
     try {
       const bytes = writeSync(descriptor, text)
-      if (bytes < Buffer.byteLength(text)) throw new Error("the disk is full")
+      if (bytes < Buffer.byteLength(text)) throw new UsageError("unavailable", "the disk is full")
       if (Date.now() >= segment.sealedAt) return this.abandonLastWrite()
       segment.bytes += bytes
       segment.unflushedCalls++
