@@ -9,6 +9,8 @@ import { addVerifyCommand } from "./verify"
 
 // These commands keep little and discard much. Left alone, V8 lets the garbage grow to four times what is kept.
 setFlagsFromString("--heap-growing-percent=20")
+// Optimizing the WebAssembly parser behind `fetch` takes 15 MB, and gains nothing on a few large answers.
+setFlagsFromString("--liftoff-only")
 
 const program = new Command("medusa-usage")
   .description("Import and export usage events, and check the evidence behind a bill.")

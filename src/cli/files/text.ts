@@ -28,7 +28,9 @@ export async function openText(
       for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true })
       yield decoder.decode()
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error
+      const { code } = error as NodeJS.ErrnoException
+      if (code === "Z_BUF_ERROR") throw new Error("The file is truncated: its compressed data ends early")
+      if (code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error
       throw new Error(
         `The file is not ${encoding} text. Save it as CSV in UTF-8, or name its encoding, such as --encoding windows-1252 or --encoding utf-16le`,
       )
