@@ -3,24 +3,24 @@ import { Client } from "pg"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { query } from "../../scripts/lib/postgres"
 import { type App, createTestApp, type Host } from "../support/host"
+import { type Proxy, startProxy } from "../support/proxy"
 import { findRoutes } from "../support/routes"
-import { startDatabaseProxy } from "./fixtures/database-proxy"
 
 let app: App
 let host: Host
-let proxy: Awaited<ReturnType<typeof startDatabaseProxy>>
+let proxy: Proxy
 let bearer: { authorization: string }
 
 beforeAll(async () => {
   app = await createTestApp({ sources: [`${__dirname}/fixtures/auth`] })
-  proxy = await startDatabaseProxy(app.databaseUrl)
+  proxy = await startProxy(app.databaseUrl)
   host = await app.start({ databaseUrl: proxy.url, workerMode: "server" })
   const { body } = await host.request("POST", "/auth/user/emailpass", app.admin, { authorization: undefined })
   bearer = { authorization: `Bearer ${body.token}` }
 })
 afterAll(async () => {
   await app?.close()
-  proxy?.close()
+  await proxy?.close()
 })
 
 const event = { meter: "sms", subject: "cus_1", quantity: 1 }
@@ -165,13 +165,16 @@ describe("when the database", () => {
 
   it.each(["refusing", "silent"] as const)("is %s, the answer is 503, until it is back", async (outage) => {
     const unseen = await createKey()
-    proxy.cut(outage)
+    if (outage === "refusing") proxy.refuse()
+    else proxy.silence()
     const answers = await Promise.all([
       send(keyed(host.apiKey)),
       send(keyed(unseen.token)),
       host.request("GET", "/admin/usage/periods", undefined, bearer),
       host.request("POST", "/admin/usage/erase", { subject: "cus_2" }, bearer),
     ])
+    // As after a failover, the connections that went silent stay so.
+    proxy.silenceOpenConnections()
     proxy.restore()
 
     for (const { status, headers, body } of answers) {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises"
 import { UsageError } from "../../core/errors"
 
 /** The events of one request, with the names by which their producer knows them. */
@@ -18,3 +19,9 @@ export function refuseOver(maxEvents: number, count: number): void {
 
 /** How many events are read between two turns of the event loop. */
 export const SLICE = 500
+
+/** Twice: called from an I/O callback, one immediate runs before any other socket is read. */
+export async function letOthersRun(): Promise<void> {
+  await setImmediate()
+  await setImmediate()
+}

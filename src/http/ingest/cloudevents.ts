@@ -1,13 +1,12 @@
 import { hash } from "node:crypto"
 import type { IncomingHttpHeaders } from "node:http"
-import { setImmediate } from "node:timers/promises"
 import { z } from "zod"
 import { UsageError } from "../../core/errors"
 import * as input from "../../core/input"
 import { isPlainObject } from "../../core/json"
 import type { JsonObject } from "../../core/json"
 import { parseJson } from "../body"
-import { refuseOver, SLICE } from "./batch"
+import { letOthersRun, refuseOver, SLICE } from "./batch"
 import type { Batch } from "./batch"
 
 const text = z
@@ -74,7 +73,7 @@ export async function readEventBatch(body: string, maxEvents: number): Promise<B
   refuseOver(maxEvents, list.length)
   const events: JsonObject[] = []
   for (const [index, value] of list.entries()) {
-    if (index % SLICE === SLICE - 1) await setImmediate()
+    if (index % SLICE === SLICE - 1) await letOthersRun()
     events.push(toUsageEvent(value, `events[${index}]`))
   }
   return { events, nameOf: (index, field) => `events[${index}]${field ? `.${attributeOf(field)}` : ""}` }

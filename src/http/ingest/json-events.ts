@@ -1,9 +1,8 @@
-import { setImmediate } from "node:timers/promises"
 import { z } from "zod"
 import * as input from "../../core/input"
 import { isPlainObject } from "../../core/json"
 import { parseJson } from "../body"
-import { refuseOver, SLICE } from "./batch"
+import { letOthersRun, refuseOver, SLICE } from "./batch"
 import type { Batch } from "./batch"
 
 const envelopeSchema = input.inputObject({ events: z.custom<unknown[]>(Array.isArray, "must be an array") })
@@ -44,7 +43,7 @@ export async function readNdjsonEvents(text: string, maxEvents: number): Promise
     const index = starts.push(start) - 1
     refuseOver(maxEvents, starts.length)
     events.push(parseJson(line, () => lineOf(index)))
-    if (starts.length % SLICE === 0) await setImmediate()
+    if (starts.length % SLICE === 0) await letOthersRun()
   }
   return {
     events,

@@ -6,6 +6,7 @@ import * as input from "../../core/input"
 import type { RecordResult } from "../../core/requests/recording"
 import type { RouteContext } from "../admin-route"
 import { JSON_TYPE, mediaTypeOf, readText, unsupportedType } from "../body"
+import { letOthersRun, SLICE } from "./batch"
 import type { Batch } from "./batch"
 import { readBinaryEvent, readEventBatch, readStructuredEvent } from "./cloudevents"
 import { readJsonEvents, readNdjsonEvents } from "./json-events"
@@ -48,6 +49,7 @@ export async function recordFromRequest({ usage, query, req, res }: RouteContext
   const { wait } = input.parse(ingestQuerySchema, query)
   const idempotencyKey = input.parse(input.name.optional(), req.headers["idempotency-key"], "Idempotency-Key")
   const batch = await readBatch(req, res, usage.options.maxEventsPerCall)
+  if (batch.events.length > SLICE) await letOthersRun()
   try {
     return await usage.record(batch.events as UsageEventInput[], { wait, idempotencyKey })
   } catch (error) {
