@@ -44,6 +44,31 @@ function conditionOf(where: MeterTableInput["where"]): string {
   return equalities.join(" and ") || "true"
 }
 
+function raiseIf(condition: string, message: string): string {
+  return `if ${condition} then raise exception using message = ${literal(`meterTable: ${message}`)}; end if;`
+}
+
+/**
+ * A statement trigger misses an insert that goes straight to a partition, and a row trigger takes a row that an
+ * update moves for a new one. So the row trigger counts only outside the statements on the table itself.
+ */
+function partitionTriggers(trigger: string, target: string): string {
+  const setting = `'medusa_usage.${trigger}'`
+  const depth = `coalesce(nullif(current_setting(${setting}, true), ''), '0')::integer`
+  return `
+    create or replace function ${trigger}_depth() returns trigger language plpgsql as $depth$
+    begin
+      perform set_config(${setting}, greatest(0, ${depth} + tg_argv[0]::integer)::text, true);
+      return null;
+    end $depth$;
+    create or replace trigger ${trigger}_enter before insert or update on ${target}
+      execute function ${trigger}_depth('1');
+    create or replace trigger ${trigger}_leave after insert or update on ${target}
+      execute function ${trigger}_depth('-1');
+    create or replace trigger ${trigger}_direct after insert on ${target}
+      for each row when (${depth} = 0) execute function ${trigger}();`
+}
+
 /** The SQL for a host's migration that meters every committed insert into one of its tables. */
 export function meterTable(given: MeterTableInput): { up: string; down: string } {
   const { schema, table, meter, subject, quantity, where } = input.parse(
@@ -51,19 +76,28 @@ export function meterTable(given: MeterTableInput): { up: string; down: string }
     given,
     "meterTable",
   )
-  const target = schema ? `${name(schema)}.${name(table)}` : name(table)
-  const qualified = [schema, table]
-    .flatMap((part) => (part ? `"${part.replaceAll('"', '""')}"` : []))
-    .join(".")
-  const trigger = `usage_metered_${hashParts([schema ?? "", table, meter]).slice(0, 16)}`
+  const path = schema ? [schema, table] : [table]
+  const target = path.map(name).join(".")
+  const oid = `${literal(path.map((part) => `"${part.replaceAll('"', '""')}"`).join("."))}::regclass`
   const read = (rows: string, into = ""): string => `
     select array_agg(btrim(r.${name(subject)}::text, ${OUTER_SPACES})),
       array_agg(${quantity ? `r.${name(quantity)}::text` : "'1'::text"}) ${into}
     from ${rows} r where ${conditionOf(where)}`
+  const definition = [target, meter, subject, quantity ?? "", conditionOf(where)]
+  const trigger = `usage_metered_${hashParts(definition).slice(0, 16)}`
+  const feedsMeterAlready = `exists (
+    select from pg_trigger t join pg_proc f on f.oid = t.tgfoid
+    where t.tgrelid = ${oid} and starts_with(f.proname, 'usage_metered_') and f.proname <> '${trigger}'
+      and obj_description(f.oid, 'pg_proc') = ${literal(meter)})`
 
   const up = `
     -- Fails now on a name that is wrong, not later on each insert.
     ${read(target)} and false;
+
+    do $check$ begin
+      ${raiseIf(`(select relispartition from pg_class where oid = ${oid})`, `${table} is a partition. Meter the table that it is part of.`)}
+      ${raiseIf(feedsMeterAlready, `${table} already feeds the meter "${meter}". Run the down of that definition first.`)}
+    end $check$;
 
     create or replace function ${trigger}() returns trigger language plpgsql
     security definer set search_path from current as $body$
@@ -89,15 +123,13 @@ export function meterTable(given: MeterTableInput): { up: string; down: string }
     end $body$;
     comment on function ${trigger}() is ${literal(meter)};
 
-    do $create$ begin
-      -- Only a row trigger is inherited by partitions, and fires on an insert that goes straight to one.
-      if (select relkind = 'p' from pg_class where oid = ${literal(qualified)}::regclass) then
-        create or replace trigger ${trigger} after insert on ${target} for each row execute function ${trigger}();
-      else
-        create or replace trigger ${trigger} after insert on ${target} referencing new table as inserted
-          execute function ${trigger}();
-      end if;
-    end $create$;`
+    create or replace trigger ${trigger} after insert on ${target} referencing new table as inserted
+      execute function ${trigger}();
 
-  return { up, down: `drop function if exists ${trigger}() cascade;` }
+    do $partitions$ begin
+      if (select relkind = 'p' from pg_class where oid = ${oid}) then ${partitionTriggers(trigger, target)}
+      end if;
+    end $partitions$;`
+
+  return { up, down: `drop function if exists ${trigger}(), ${trigger}_depth() cascade;` }
 }
