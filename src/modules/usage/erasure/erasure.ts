@@ -15,6 +15,7 @@ import type { LastSeen } from "../quotas/last-seen"
 import type { Sql } from "../sink"
 import type { Upkeep } from "../upkeep"
 import { endPeriods, mayOwe } from "./final-periods"
+import { emptyJournals } from "./journals"
 
 const BILLING_ATTEMPTS = 5
 
@@ -46,8 +47,7 @@ export class Erasure {
         return { subject, before: iso(cutoff) }
       },
     )
-    // Journal files that dead processes left may hold the metadata too, and go once they are replayed.
-    await this.upkeep.beforeBilling()
+    await emptyJournals(this.context.options.journalDir, this.upkeep, subject)
     return cleared
   }
 
@@ -70,6 +70,8 @@ export class Erasure {
       )
       if (erased) {
         this.lastSeen.forget(subject)
+        // Also empties the inbox. The cutoff drops what either still holds of the subject.
+        await emptyJournals(options.journalDir, this.upkeep, subject)
         return erased
       }
     }

@@ -30,16 +30,21 @@ export function endPeriods(context: Context, subject: string): Promise<number> {
       `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))`,
       [subjectId, now, terms === null],
     )
-    const running = await runningPeriod(sql, subjectId, now)
-    if (running && running.closedAt === null) await cutShort(sql, running, now + 1)
+    const found = await runningPeriod(sql, subjectId, now)
+    const running = found?.closedAt === null ? found : null
+    if (running) await cutShort(sql, running, now + 1)
+
+    // Events that are dated ahead are erased too, so the last period reaches far enough to bill them.
+    const usage = running || terms?.rates?.length ? await usageInGaps(context, sql, [subject], ALL_TIME) : []
+    const end = usage.reduce((latest, { lastOccurredAt }) => Math.max(latest, lastOccurredAt!), now) + 1
+    if (running) await cutShort(sql, running, end)
 
     // A host that closes periods by hand has opened none for the latest usage.
     const gaps = new Map<number, NewPeriod>()
-    const usage = terms?.rates?.length
-      ? await usageInGaps(context, sql, [subject], { ...ALL_TIME, to: now + 1 })
-      : []
-    for (const { meter, firstOccurredAt, to } of usage) {
-      if (!terms!.rates!.some((rate) => rate.meter === meter)) continue
+    for (const { meter, firstOccurredAt, ...gap } of usage) {
+      const isBilled = running && gap.from > now
+      if (isBilled || !terms?.rates?.some((rate) => rate.meter === meter)) continue
+      const to = Math.min(gap.to, end)
       const from = Math.min(firstOccurredAt!, gaps.get(to)?.from ?? Infinity)
       gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, choice: null, terms })
     }

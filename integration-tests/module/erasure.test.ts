@@ -1,0 +1,170 @@
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { useLedger } from "./harness"
+import { ALWAYS, connect, logged, tablesHolding, used } from "./quota-support"
+
+const scratch = mkdtempSync(join(tmpdir(), "usage-erasure-"))
+const journalDir = join(scratch, "journal")
+const terms = {
+  currency: "usd",
+  rates: [{ meter: "calls", unitAmount: 2 }],
+  quotas: [{ meter: "calls", limit: 10 }],
+}
+const options = {
+  journalDir,
+  flushIntervalMs: 600_000,
+  billing: { ...terms, closeDelayMs: 0 },
+  plans: { pro: { ...terms, baseAmount: 500 } },
+}
+const ledger = useLedger(options)
+afterAll(() => rmSync(scratch, { recursive: true }))
+beforeAll(async () => {
+  await ledger.sql("create table calls (who text, units int)")
+  await ledger.sql(meterTable({ table: "calls", meter: "calls", subject: "who", quantity: "units" }).up)
+})
+
+const JANUARY = { startsAt: "2026-01-01T00:00:00Z", endsAt: "2026-02-01T00:00:00Z" }
+const call = (subject: string, quantity: number, more = {}) => ({
+  meter: "calls",
+  subject,
+  quantity,
+  ...more,
+})
+const on = (day: number) => ({ occurredAt: `2026-01-${day}T00:00:00Z` })
+const inAnHour = () => ({ occurredAt: new Date(Date.now() + 3_600_000) })
+const journals = () =>
+  readdirSync(journalDir)
+    .map((file) => readFileSync(join(journalDir, file), "utf8"))
+    .join()
+const metadataOf = async (subject: string) =>
+  (await ledger.usage.listEvents({ meter: "calls", subject, ...ALWAYS })).events.map(
+    ({ metadata }) => metadata,
+  )
+
+describe("clearHistory", () => {
+  it("removes the metadata from every table and journal, and changes no number", async () => {
+    const metadata = { prompt: "SECRET" }
+    const subject = "cus_clear"
+    await ledger.usage.record([
+      call(subject, 3, { ...on(10), metadata }),
+      call("cus_other", 1, { metadata: { a: 1 } }),
+    ])
+    await ledger.usage.consume(call(subject, 2, { metadata, idempotencyKey: "a" }))
+    await ledger.usage.record(call(subject, 9, { metadata, idempotencyKey: "a" }), { wait: true })
+    const { result } = await ledger.usage.closePeriod({ subject, ...JANUARY })
+    const numbers = async () => [
+      (await ledger.usage.aggregate({ meter: "calls", subject, from: JANUARY.startsAt, to: JANUARY.endsAt }))
+        .digest,
+      await ledger.usage.getPeriodResult(result.periodId),
+      (await ledger.usage.verifyPeriod(result.periodId)).matches,
+    ]
+    const before = await numbers()
+    const other = await ledger.start(options)
+    await other.usage.record([call(subject, 1, { metadata }), call(subject, 1, { ...inAnHour(), metadata })])
+    expect(journals()).toContain("SECRET")
+    expect(await tablesHolding(ledger.sql, "SECRET")).toEqual(["usage_metadata"])
+
+    await ledger.usage.clearHistory({ subject })
+
+    expect(journals()).not.toContain("SECRET")
+    await other.usage.flush()
+    expect(await tablesHolding(ledger.sql, "SECRET")).toEqual([])
+    expect(await numbers()).toEqual([before[0], result, true])
+    expect(await logged(ledger.usage, subject)).toBe(7)
+    expect(await metadataOf("cus_other")).toEqual([{ a: 1 }])
+  })
+
+  it("keeps what is dated from before on, and what happens afterwards", async () => {
+    const subject = "cus_part"
+    await ledger.usage.record([10, 20].map((day) => call(subject, 1, { ...on(day), metadata: { day } })))
+    await ledger.usage.clearHistory({ subject, before: on(20).occurredAt })
+    await ledger.usage.record(call(subject, 1, { ...on(15), metadata: { day: 15 } }))
+    expect(await metadataOf(subject)).toEqual([null, null, { day: 20 }])
+
+    await ledger.usage.clearHistory({ subject })
+    await ledger.usage.consume(call(subject, 1, { metadata: { later: true } }))
+    expect(await metadataOf(subject)).toEqual([null, null, null, { later: true }])
+  })
+})
+
+describe("eraseSubject", () => {
+  it("bills everything, and leaves the name in the results only", async () => {
+    const subject = "cus_gone"
+    await ledger.usage.record(call(subject, 1, on(10)))
+    await ledger.usage.closePeriod({ subject, ...JANUARY })
+    await ledger.usage.record([call(subject, 10, on(11)), call(subject, 100, { occurredAt: JANUARY.endsAt })])
+    await ledger.usage.subscribe({ subject, plan: "pro" })
+    await ledger.usage.consume(call(subject, 9, { idempotencyKey: "a", metadata: { name: subject } }))
+    await ledger.usage.record(call(subject, 8, { idempotencyKey: "a" }))
+    await ledger.usage.grant({ ...call(subject, 5), idempotencyKey: "g" })
+    const { reservationId } = await ledger.usage.reserve(call(subject, 1))
+    await ledger.sql("insert into calls values ($1, 1000), ($1, -1)", [subject])
+    const other = await ledger.start(options)
+    await other.usage.record(call(subject, 10_000))
+
+    const { results } = await ledger.usage.eraseSubject({ subject })
+
+    expect(results.map(({ total }) => total)).toEqual([2, 20, 200, 500 + 2 * 11_009])
+    expect(journals()).not.toContain(subject)
+    const kept = ["log", "metadata", "hour", "counter", "reservation", "grant", "subscription"].map(
+      (table) => `select '${table}' from usage_${table} where subject_id = usage_subject_id($1)`,
+    )
+    expect(await ledger.sql(kept.join(" union "), [subject])).toEqual([])
+    await other.usage.flush()
+    await expect(ledger.usage.settle({ reservationId: reservationId!, events: [] })).rejects.toThrow(
+      "No reserv",
+    )
+    expect(await tablesHolding(ledger.sql, subject)).toEqual(["usage_result"])
+    expect((await ledger.usage.eraseSubject({ subject })).results).toEqual(results)
+  })
+
+  it.each(["subscribed", "on the default terms"])("bills usage dated ahead, %s", async (subject) => {
+    if (subject === "subscribed") await ledger.usage.subscribe({ subject, plan: "pro" })
+    await ledger.usage.record([call(subject, 1), call(subject, 10, inAnHour())])
+    const { results } = await ledger.usage.eraseSubject({ subject })
+    expect(results.map(({ total }) => total)).toEqual([subject === "subscribed" ? 522 : 22])
+  })
+
+  it("waits for a process on another disk, so that its usage is on the last bill", async () => {
+    const quick = { billing: terms, flushIntervalMs: 500 }
+    const [here, there] = [await ledger.start(quick), await ledger.start(quick)]
+    await there.usage.record(call("cus_far", 4))
+    expect((await here.usage.eraseSubject({ subject: "cus_far" })).results).toMatchObject([{ total: 8 }])
+  })
+
+  it("lets nothing come back from a queue, a journal, an import or an open transaction", async () => {
+    const subject = "cus_back"
+    const imported = call(subject, 1, { ...on(10), metadata: { a: 1 } })
+    await ledger.usage.record(imported, { wait: true })
+    const elsewhere = join(scratch, "elsewhere")
+    const other = await ledger.start({ ...options, journalDir: elsewhere })
+    await other.usage.record([call(subject, 2), call(subject, 3, inAnHour())])
+    const host = await connect(ledger.url)
+    await host.query(`begin; insert into calls values ('${subject}', 4)`)
+
+    await ledger.usage.eraseSubject({ subject })
+
+    await host.query("commit")
+    cpSync(elsewhere, journalDir, { recursive: true })
+    await ledger.start(options)
+    await other.usage.flush()
+    expect((await ledger.usage.record(imported, { wait: true })).statuses).toEqual(["duplicate"])
+    expect(await logged(ledger.usage, subject)).toBe(0)
+    expect(await tablesHolding(ledger.sql, subject)).toEqual(["usage_result"])
+  })
+
+  it("lets the same id start again from nothing", async () => {
+    const subject = "cus_again"
+    await ledger.usage.consume(call(subject, 10))
+    await ledger.usage.eraseSubject({ subject })
+    expect(await used(ledger.usage, subject)).toBe(0)
+    await ledger.usage.consume(call(subject, 3))
+    expect((await ledger.usage.eraseSubject({ subject })).results).toMatchObject([
+      { total: 20 },
+      { total: 6 },
+    ])
+  })
+})
