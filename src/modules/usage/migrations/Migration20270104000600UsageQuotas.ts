@@ -96,6 +96,9 @@ export class Migration20270104000600UsageQuotas extends Migration {
       begin
         perform usage_meter_ids(array(select value ->> 'meter' from json_array_elements(windows)));
         for w in select * from json_to_recordset(windows) as x("subjectId" integer, meter text, per text, "from" bigint, "to" bigint) loop
+          -- Where the default isolation is stricter, an append that waited for the lock would not see this
+          -- counter. A new version of the subject's row makes it fail, and it is tried again.
+          update usage_subject set name = name where id = w."subjectId";
           meter := usage_meter_id(w.meter);
           delete from usage_counter c
           where c.meter_id = meter and c.subject_id = w."subjectId" and c.per = w.per and c.from_ms = w."from"

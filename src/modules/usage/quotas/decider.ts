@@ -126,6 +126,8 @@ export class Decider {
     const account = { ...seen, counters: seen.counters.map((counter) => ({ ...counter })) }
     const marked = "id" in claim ? { ...claim, id: claim.id + OFFLINE_SUFFIX } : claim
     const outcome = decide(marked, account, this.lastSeen.taken, now)
+    // A reservation is a promise to take its events later, even into a full buffer.
+    if (outcome.hold && !this.flusher.buffer.hasRoomFor(1)) return refuse()
     if (outcome.event && !this.flusher.tryQueue([outcome.event])) return refuse()
     this.lastSeen.rememberOutcome(claim, outcome)
     this.lastSeen.remember(account)

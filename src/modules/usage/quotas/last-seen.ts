@@ -28,6 +28,20 @@ export class LastSeen {
     this.accounts.set(pairId(account), account)
   }
 
+  /** For an account read without the lock, which a decision made meanwhile may have overtaken. */
+  rememberUnlessOlder(account: Account): void {
+    const isOlder = this.accounts
+      .peek(pairId(account))
+      ?.counters.some(({ per, from, used }) =>
+        account.counters.some((read) => read.per === per && read.from === from && read.used < used),
+      )
+    if (!isOlder) this.remember(account)
+  }
+
+  hold(reservationId: string): Hold | undefined {
+    return this.holdsById.get(reservationId)
+  }
+
   rememberOutcome(claim: Claim, outcome: Outcome): void {
     noteTaken(this.taken, claim, outcome)
     if (outcome.hold) this.holdsById.set(outcome.hold.id, outcome.hold)

@@ -7,6 +7,7 @@ import type { Pair } from "../../../core/quota"
 import { checkQuotaSchema, consumeSchema, reserveSchema } from "../../../core/requests/quotas"
 import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
 import type { Context } from "../context"
+import { databaseNow } from "../database/locks"
 import type { Flusher } from "../ingest/flusher"
 import { checkAggregation } from "../ingest/meter-rules"
 import type { Lifecycle } from "../lifecycle"
@@ -75,7 +76,7 @@ export class Quotas {
     return questions.map((question, index) => {
       const account = accounts?.[index] ?? this.lastSeen.account(question, Date.now())
       const verdict = judge(account, question.quantity)
-      if (accounts) this.lastSeen.remember(account)
+      if (accounts) this.lastSeen.rememberUnlessOlder(account)
       else if (this.lastSeen.denies(question)) verdict.reason = "unavailable"
       return { ...decisionOf(account, verdict, question.quantity), degraded: !accounts }
     })
@@ -86,11 +87,11 @@ export class Quotas {
     await this.lifecycle.ready()
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))
-    if (
-      this.context.database.down ||
-      !this.flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))
-    )
-      return
+    const { database } = this.context
+    if (database.down) return
+    if (!this.flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))) return
+    // A failed flush is tried again only after a pause, which is worth waiting for only if the database is back.
+    if (this.flusher.failure && !(await ifReachable(this.context, () => databaseNow(database.checks)))) return
     // A failed flush is in the status already, and must not stop the decision.
     await this.flusher.flush().catch(() => {})
   }

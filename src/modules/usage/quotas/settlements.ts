@@ -16,12 +16,16 @@ import type { ThresholdWatch } from "./thresholds"
 
 type Request = Prepared & { reservationId: string }
 
-/** Null when the database is unreachable. */
-type Settled = { statuses: Submitted; alreadySettled: boolean } | null
+type Settled = { statuses: Submitted; alreadySettled: boolean }
+
+function repeated(events: unknown[]): Settled {
+  return { statuses: events.map(() => "duplicate"), alreadySettled: true }
+}
 
 export class Settlements {
-  private readonly batcher = new Batcher<Request, Settled>((requests) =>
-    isolate<Request, Settled | Error>(
+  /** Answers null when the database is unreachable. */
+  private readonly batcher = new Batcher<Request, Settled | null>((requests) =>
+    isolate<Request, Settled | null | Error>(
       requests,
       async (some) => (await ifReachable(this.context, () => this.commit(some))) ?? some.map(() => null),
       () => true,
@@ -46,18 +50,26 @@ export class Settlements {
     if (negative)
       throw new UsageError("invalid_data", `events[${negative.index}].quantity: must not be negative`)
 
-    const settled = await this.batcher.ask({ ...prepared, reservationId: given.reservationId })
-    // Offline, the hold is left to expire.
-    const queue = async (): Promise<Submitted> =>
-      prepared.events.length > 0 ? this.flusher.submit(prepared.events, false) : null
-    const statuses = settled ? settled.statuses : await queue()
-    if (!settled?.alreadySettled) this.lastSeen.settle(given.reservationId, prepared.events)
+    const request = { ...prepared, reservationId: given.reservationId }
+    const stored = await this.batcher.ask(request)
+    const { statuses, alreadySettled } = stored ?? (await this.offline(request))
+    if (!alreadySettled) this.lastSeen.settle(request.reservationId, prepared.events)
     if (statuses) this.thresholds.note(prepared.events, statuses)
-    return {
-      ...recordResult(prepared, statuses),
-      alreadySettled: settled?.alreadySettled ?? false,
-      degraded: !settled,
-    }
+    return { ...recordResult(prepared, statuses), alreadySettled, degraded: !stored }
+  }
+
+  /** The database keeps the hold until it expires. */
+  private async offline({ reservationId, events }: Request): Promise<Settled> {
+    const hold = this.lastSeen.hold(reservationId)
+    if (hold?.settled) return repeated(events)
+    // The work that this process allowed is done, so its events are taken even when the buffer is full.
+    const queued = events.length === 0 || this.flusher.tryQueue(events, hold !== undefined)
+    return { statuses: queued ? null : await this.flusher.submit(events, false), alreadySettled: false }
+  }
+
+  /** A reservation made without the database has no row there. */
+  private isOpenOffline(reservationId: string): boolean | undefined {
+    return reservationId.endsWith(OFFLINE_SUFFIX) ? !this.lastSeen.hold(reservationId)?.settled : undefined
   }
 
   private commit(requests: Request[]): Promise<(Settled | Error)[]> {
@@ -69,8 +81,7 @@ export class Settlements {
       ])
       const open = await settleHolds(sql, requests.map(rowId))
       const records = requests.map((request) => {
-        const isFirst =
-          open.get(rowId(request)) ?? (request.reservationId.endsWith(OFFLINE_SUFFIX) || undefined)
+        const isFirst = open.get(rowId(request)) ?? this.isOpenOffline(request.reservationId)
         if (isFirst) open.set(rowId(request), false)
         return isFirst
       })
@@ -82,8 +93,7 @@ export class Settlements {
       return requests.map(({ reservationId, events }, index) => {
         if (records[index])
           return { statuses: statuses.slice(start, (start += events.length)), alreadySettled: false }
-        if (records[index] === false)
-          return { statuses: events.map(() => "duplicate" as const), alreadySettled: true }
+        if (records[index] === false) return repeated(events)
         return new UsageError(
           "not_found",
           `No reservation has the id ${reservationId}. Use record() for these events.`,
