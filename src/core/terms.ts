@@ -86,15 +86,19 @@ export const termsSchema = z.strictObject({
   quotas: z.array(quotaSchema).optional(),
 })
 
-/** `where` holds the host's own property names, which keep their spelling. */
+/** `where` holds the host's own property names, which keep their spelling. An undefined key overrides nothing. */
 function camelCaseTerms(value: unknown): unknown {
   const renamed = input.camelCaseKeys(value)
   if (!isPlainObject(renamed)) return renamed
   return Object.fromEntries(
-    Object.entries(renamed).map(([key, field]) => [
-      key,
-      ["rates", "tiers", "quotas"].includes(key) && Array.isArray(field) ? field.map(camelCaseTerms) : field,
-    ]),
+    Object.entries(renamed)
+      .filter(([, field]) => field !== undefined)
+      .map(([key, field]) => [
+        key,
+        ["rates", "tiers", "quotas"].includes(key) && Array.isArray(field)
+          ? field.map(camelCaseTerms)
+          : field,
+      ]),
   )
 }
 

@@ -81,7 +81,7 @@ export type PeriodVerification = {
   /** What no result has billed yet. */
   outstanding: number
   lines: LineVerification[]
-  /** One sentence for each result that is not intact. */
+  /** Why it is not intact, in sentences. */
   problems: string[]
 }
 

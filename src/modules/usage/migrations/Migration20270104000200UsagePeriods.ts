@@ -62,7 +62,7 @@ export class Migration20270104000200UsagePeriods extends Migration {
         next_ms bigint not null,
         quota_from_ms bigint not null
       );
-      create index usage_subscription_due on usage_subscription (next_ms);
+      create index usage_subscription_due on usage_subscription (next_ms, subject_id);
     `)
   }
 

@@ -1,6 +1,7 @@
 import { differingHours, unpackHours } from "../../../core/digest"
 import type { HourHashes } from "../../../core/digest"
 import { UsageError } from "../../../core/errors"
+import { canonicalJson } from "../../../core/json"
 import { lineId, totalOf } from "../../../core/rating"
 import type { Line, RatedPeriod, UsageLine } from "../../../core/rating"
 import type { LineFigures, LineVerification, PeriodVerification } from "../../../core/requests/periods"
@@ -9,9 +10,11 @@ import type { PeriodResult } from "../../../core/result"
 import type { Context } from "../context"
 import type { Upkeep } from "../upkeep"
 import { evidenceText } from "./evidence"
+import { withTerms } from "./freeze"
 import { rateFromLog } from "./rate-from-log"
 import type { Rating } from "./rate-from-log"
 import { refuseIfErased, requirePeriod } from "./store"
+import type { PeriodRow } from "./store"
 import { splitHours } from "./stored-hours"
 
 export type StoredResult = { result: PeriodResult; watermark: number; hours: HourHashes[] }
@@ -62,25 +65,26 @@ export class Audit {
   ) {}
 
   async verify(periodId: unknown): Promise<PeriodVerification> {
-    const { id, stored } = await this.load(periodId)
+    const { row, stored } = await this.load(periodId)
     const results = stored.map(({ result }) => result)
-    const period = { ...periodOf(results[0]), id }
+    const opened = withTerms(this.context.options, row)
+    // An edited result is no guide to its own window and terms.
+    const period = hasOwnDigest(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
     await this.upkeep.beforeRead()
     const now = await this.rateRows(period)
 
     const problems: string[] = []
+    if (canonicalJson(period) !== canonicalJson(opened)) {
+      problems.push("Revision 0 and its period no longer have the same subject, window and terms.")
+    }
     const covered: Rating[] = []
+    const expected: PeriodResult[] = []
     for (const [revision, { result, watermark }] of stored.entries()) {
       covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
-      const expected = nextResult(
-        period,
-        covered[revision].lines,
-        results.slice(0, revision),
-        result.closedAt,
-      )
+      expected.push(nextResult(period, covered[revision].lines, expected, result.closedAt))
       if (!hasOwnDigest(result))
         problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
-      else if (expected.digest !== result.digest) {
+      else if (expected[revision].digest !== result.digest) {
         problems.push(`Revision ${revision} no longer follows from the rows that it covered.`)
       }
     }
@@ -94,7 +98,7 @@ export class Audit {
     const intact = problems.length === 0
     const recomputedTotal = totalOf(now.lines)
     return {
-      periodId: id,
+      periodId: row.id,
       matches: intact && coverSameUsage(now.lines, results[0].lines),
       intact,
       settled: intact && coverSameUsage(now.lines, results[results.length - 1].lines),
@@ -116,7 +120,7 @@ export class Audit {
     return (await rateFromLog(database.reads, sinks, [period], { before, fromRows: true }))[0]
   }
 
-  private async load(periodId: unknown): Promise<{ id: string; stored: StoredResult[] }> {
+  private async load(periodId: unknown): Promise<{ row: PeriodRow; stored: StoredResult[] }> {
     const sql = this.context.database.reads
     const period = await requirePeriod(sql, periodId)
     refuseIfErased(period)
@@ -127,6 +131,6 @@ export class Audit {
     )
     if (rows.length === 0)
       throw new UsageError("not_allowed", `Period ${period.id} has no result yet: close it first.`)
-    return { id: period.id, stored: rows.map((row) => ({ ...row, hours: splitHours(row.hours) })) }
+    return { row: period, stored: rows.map((row) => ({ ...row, hours: splitHours(row.hours) })) }
   }
 }

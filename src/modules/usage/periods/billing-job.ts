@@ -1,12 +1,13 @@
 import { isUnavailable, messageOf } from "../../../core/errors"
 import type { BillingRun } from "../../../core/requests/periods"
+import { periodIdOf } from "../../../core/result"
 import { DAY_MS } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow, lockSubjects } from "../database/locks"
 import { isolate } from "../isolate"
 import type { Upkeep } from "../upkeep"
 import { freeze } from "./freeze"
-import type { Frozen, PeriodRef } from "./freeze"
+import type { PeriodRef } from "./freeze"
 import { openDuePeriods } from "./schedule"
 import type { PeriodRow } from "./store"
 
@@ -25,7 +26,7 @@ export class BillingJob {
     const now = await databaseNow(database.reads)
     await this.upkeep.beforeBilling()
     const failed: BillingRun["failed"] = []
-    const opened = await this.openPeriods(now)
+    const opened = await this.openPeriods(now, failed)
     const closed = await this.freezeAll(
       "closed_ms is null and choice is not null and to_ms <= $1",
       now - options.closeDelayMs,
@@ -42,21 +43,27 @@ export class BillingJob {
     return { opened, closed, adjusted, failed }
   }
 
-  private async openPeriods(now: number): Promise<number> {
+  private async openPeriods(now: number, failed: BillingRun["failed"]): Promise<number> {
     const { database, options } = this.context
-    for (let opened = 0; ;) {
-      const due = await database.reads.query<{ subject: string }>(
-        `select subject from usage_subscription where next_ms <= $1 order by next_ms limit $2`,
-        [now, AT_ONCE],
+    let opened = 0
+    for (let after = { from: -1, subjectId: 0 }; ;) {
+      const due = await database.reads.query<{ subject: string; subjectId: number; from: number }>(
+        `select subject, subject_id as "subjectId", next_ms as "from" from usage_subscription
+         where next_ms <= $1 and (next_ms, subject_id) > ($2, $3) order by next_ms, subject_id limit $4`,
+        [now, after.from, after.subjectId, AT_ONCE],
       )
       if (due.length === 0) return opened
-      opened += await database.reads.transaction(async (sql) => {
-        const { ids } = await lockSubjects(
-          sql,
-          due.map(({ subject }) => subject),
-        )
-        return openDuePeriods(sql, options, ids, now)
-      })
+      const periods = due.map(({ subject, from }) => ({ id: periodIdOf(subject, from), subject }))
+      opened += await this.attempt(periods, failed, (some) =>
+        database.reads.transaction(async (sql) => {
+          const { ids } = await lockSubjects(
+            sql,
+            some.map(({ subject }) => subject),
+          )
+          return openDuePeriods(sql, options, ids, now)
+        }),
+      )
+      after = due[due.length - 1]
     }
   }
 
@@ -66,27 +73,38 @@ export class BillingJob {
     isDue: (period: PeriodRow) => boolean,
     failed: BillingRun["failed"],
   ): Promise<number> {
-    const { database, errors } = this.context
     let written = 0
     for (let after = { to: 0, id: "" }; ;) {
-      const due = await database.reads.query<PeriodRef & { to: number }>(
+      const due = await this.context.database.reads.query<PeriodRef & { to: number }>(
         `select id, to_ms as "to", (select name from usage_subject where id = subject_id) as subject
          from usage_period where ${condition} and (to_ms, id) > ($2, $3) order by to_ms, id limit $4`,
         [bound, after.to, after.id, AT_ONCE],
       )
       if (due.length === 0) return written
-      const outcomes = await isolate<PeriodRef, Frozen>(
-        due,
-        (some) => freeze(this.context, some, isDue),
-        (error) => !isUnavailable(error),
-        ({ id }, error) => {
-          errors.note(`Billing period ${id}`, error)
-          failed.push({ periodId: id, message: messageOf(error) })
-          return "skipped"
-        },
-      )
-      written += outcomes.filter((outcome) => typeof outcome === "object").length
+      written += await this.attempt(due, failed, async (some) => {
+        const outcomes = await freeze(this.context, some, isDue)
+        return outcomes.filter((outcome) => typeof outcome === "object").length
+      })
       after = due[due.length - 1]
     }
+  }
+
+  /** Adds up what `work` counts, and goes on without the periods that it fails on. */
+  private async attempt(
+    periods: PeriodRef[],
+    failed: BillingRun["failed"],
+    work: (periods: PeriodRef[]) => Promise<number>,
+  ): Promise<number> {
+    const counts = await isolate(
+      periods,
+      async (some) => [await work(some)],
+      (error) => !isUnavailable(error),
+      ({ id }, error) => {
+        this.context.errors.note(`Billing period ${id}`, error)
+        failed.push({ periodId: id, message: messageOf(error) })
+        return 0
+      },
+    )
+    return counts.reduce((total, count) => total + count)
   }
 }

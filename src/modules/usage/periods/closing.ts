@@ -7,12 +7,24 @@ import type { ClosedPeriod, PeriodPreview } from "../../../core/requests/periods
 import type { PeriodResult } from "../../../core/result"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import type { UsageOptions } from "../options"
 import type { Upkeep } from "../upkeep"
 import { freeze, withTerms } from "./freeze"
 import type { Periods } from "./periods"
 import { rateFromLog } from "./rate-from-log"
 import { resultsOf } from "./results"
 import { refuseIfErased, requirePeriod } from "./store"
+import type { PeriodRow } from "./store"
+
+function refuseUnlessClosable(options: UsageOptions, period: PeriodRow, now: number): void {
+  const { id, to } = withTerms(options, period)
+  if (now >= to + options.closeDelayMs) return
+  const reason = `it ends at ${iso(to)}, and other processes get ${options.closeDelayMs} ms more (closeDelayMs) to flush`
+  throw new UsageError(
+    "not_allowed",
+    `Period ${id} cannot close before ${iso(to + options.closeDelayMs)}: ${reason}.`,
+  )
+}
 
 export class Closing {
   constructor(
@@ -23,22 +35,19 @@ export class Closing {
 
   async close(input: unknown): Promise<ClosedPeriod> {
     const { database, options, outbox } = this.context
+    const checkClosable = (period: PeriodRow, now: number): void => refuseUnlessClosable(options, period, now)
     const given = camelCaseKeys(input)
     const byId = isPlainObject(given) && "periodId" in given
-    const periodId = byId ? parse(periodIdSchema, given).periodId : (await this.periods.open(given)).id
+    const periodId = byId
+      ? parse(periodIdSchema, given).periodId
+      : (await this.periods.open(given, checkClosable)).id
     const period = await requirePeriod(database.reads, periodId)
 
     if (period.closedAt === null) {
       await this.upkeep.beforeBilling()
-      const [outcome] = await freeze(this.context, [period], ({ closedAt, to }, now) => {
-        if (closedAt === null && now < to + options.closeDelayMs) {
-          const reason = `it ends at ${iso(to)}, and other processes get ${options.closeDelayMs} ms more (closeDelayMs) to flush`
-          throw new UsageError(
-            "not_allowed",
-            `Period ${periodId} cannot close before ${iso(to + options.closeDelayMs)}: ${reason}.`,
-          )
-        }
-        return closedAt === null
+      const [outcome] = await freeze(this.context, [period], (locked, now) => {
+        if (locked.closedAt === null) checkClosable(locked, now)
+        return locked.closedAt === null
       })
       if (typeof outcome === "object") {
         await outbox.deliver()

@@ -11,12 +11,14 @@ import { underSubjectLock } from "../database/locks"
 import { listedResultsOf } from "./results"
 import { openDuePeriods, readSubscription } from "./schedule"
 import { insertPeriods, periodsOfSubject, requirePeriod, selectPeriods, toPeriod } from "./store"
+import type { PeriodRow } from "./store"
 import { defaultTerms } from "./terms"
 
 export class Periods {
   constructor(private readonly context: Context) {}
 
-  async open(input: unknown): Promise<Period> {
+  /** If `check` throws, a period that was not there before is not opened. */
+  async open(input: unknown, check?: (period: PeriodRow, now: number) => void): Promise<Period> {
     const { subject, startsAt: from, endsAt: to } = parse(openPeriodSchema, input)
     const { database, options } = this.context
     return underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
@@ -36,7 +38,9 @@ export class Periods {
       }
       const terms = defaultTerms(options) ?? subscription?.terms ?? null
       await insertPeriods(sql, [{ subject, subjectId, from, to, quotaFrom: from, choice: null, terms }])
-      return toPeriod(await requirePeriod(sql, periodIdOf(subject, from)), options)
+      const opened = await requirePeriod(sql, periodIdOf(subject, from))
+      check?.(opened, now)
+      return toPeriod(opened, options)
     })
   }
 

@@ -23,7 +23,7 @@ export type PeriodRow = NewPeriod & {
   adjustedAt: number | null
   late: boolean
   erased: boolean
-  total: bigint | null
+  total: number | null
 }
 
 /** `clause` continues a query on `usage_period p`. An erased subject's name is left in its results only. */
@@ -34,7 +34,7 @@ export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Prom
        closed_ms is not null and late_sequence is not null as late, erased,
        coalesce((select name from usage_subject where id = subject_id),
          (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
-       (select sum((document ->> 'total')::numeric) from usage_result where period_id = p.id) as total
+       (select sum((document ->> 'total')::numeric)::bigint from usage_result where period_id = p.id) as total
      from usage_period p ${clause}`,
     values,
   )
@@ -76,9 +76,14 @@ export async function insertPeriods(transaction: Sql, periods: NewPeriod[]): Pro
   )
 }
 
-/** Ends a running period now, and returns when that is: a period lasts at least a millisecond. */
+/** A period lasts at least a millisecond. */
+export function earliestEnd(period: Window, now: number): number {
+  return Math.max(now, period.from + 1)
+}
+
+/** Ends a running period now, and returns when that is. */
 export async function cutShort(transaction: Sql, period: PeriodRow, now: number): Promise<number> {
-  const end = Math.max(now, period.from + 1)
+  const end = earliestEnd(period, now)
   await transaction.query("update usage_period set to_ms = $2 where id = $1", [period.id, end])
   return end
 }
@@ -93,7 +98,7 @@ export function toPeriod(row: PeriodRow, options: UsageOptions): Period {
     closableAt: iso(row.to + options.closeDelayMs),
     plan: row.choice?.plan ?? null,
     currency: row.terms?.currency ?? null,
-    total: row.total === null ? null : Number(row.total),
+    total: row.total,
     hasLateUsage: row.late,
     erased: row.erased,
   }

@@ -1,25 +1,22 @@
-import type { z } from "zod"
+import { setTimeout as sleep } from "node:timers/promises"
 import { calendarWindow } from "../../../core/calendar"
 import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
-import { canonicalJson } from "../../../core/json"
 import { cancelSubscriptionSchema, subscribeSchema } from "../../../core/requests/periods"
-import type { PlanChoice, Subscription } from "../../../core/requests/periods"
+import type { Subscription } from "../../../core/requests/periods"
 import { iso } from "../../../core/time"
+import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import { whyNoQuota } from "../options"
 import type { ThresholdWatch } from "../quotas/thresholds"
 import type { Sql } from "../sink"
+import { nextCycle, sameChoice } from "./next-cycle"
+import type { Request, Standing } from "./next-cycle"
 import { deleteSubscription, openDuePeriods, readSubscription, saveSubscriptions } from "./schedule"
 import { cutShort, selectPeriods } from "./store"
 import type { PeriodRow } from "./store"
 import { planTerms } from "./terms"
-
-type Request = z.output<typeof subscribeSchema>
-
-const sameChoice = (left: PlanChoice, right: PlanChoice): boolean =>
-  canonicalJson(left) === canonicalJson(right)
 
 export async function runningPeriod(
   sql: Sql,
@@ -56,44 +53,21 @@ export class Subscriptions {
   ) {}
 
   async subscribe(input: unknown): Promise<Subscription> {
-    const { options, database } = this.context
+    const { options } = this.context
     const request = parse(subscribeSchema, input)
     const { subject } = request
     this.checkPlan(request)
 
-    const subscription = await underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
-      await openDuePeriods(sql, options, [subjectId], now)
-      const running = await runningPeriod(sql, subjectId, now)
-      const current = running?.choice ?? (await readSubscription(sql, subjectId))?.choice
-      const choose = (anchor: number): PlanChoice => ({
-        plan: request.plan,
-        overrides: request.overrides ?? null,
-        anchor: iso(request.anchor ?? anchor),
-        interval: request.interval ?? current?.interval ?? "month",
-        timeZone: request.timeZone ?? current?.timeZone ?? "UTC",
-      })
-
-      // Asking again for what is running changes nothing, so that a retry never bills a second base amount.
-      const kept = current && choose(Date.parse(current.anchor))
-      const unchanged = kept && running?.choice && sameChoice(kept, running.choice)
-      const cutAt =
-        running && request.effective === "now" && !unchanged ? await cutShort(sql, running, now) : null
-      const [{ lastEnd }] = await sql.query<{ lastEnd: number }>(
-        `select coalesce(max(to_ms), 0) as "lastEnd" from usage_period where subject_id = $1`,
-        [subjectId],
-      )
-      const keepsCycle =
-        kept && cutAt === null && kept.interval === current.interval && kept.timeZone === current.timeZone
-      const choice = keepsCycle ? kept : choose(Math.max(now, lastEnd))
-      const nextAt = lastEnd >= now ? lastEnd : Math.max(Date.parse(choice.anchor), lastEnd)
-
+    const subscription = await this.change(request, async (sql, standing) => {
+      const { subjectId, running } = standing
+      const { choice, nextAt, cuts } = await nextCycle(sql, request, standing)
+      const now = cuts ? await cutShort(sql, running!, standing.now) : standing.now
       const quotaFrom = await this.quotaStart(sql, subjectId, nextAt, nextAt === now && !running)
       await saveSubscriptions(sql, [
         { subjectId, subject, choice, terms: planTerms(options, choice)!, nextAt, quotaFrom },
       ])
-      const from = cutAt ?? now
-      await openDuePeriods(sql, options, [subjectId], from)
-      return (await describeSubscription(sql, subject, subjectId, await runningPeriod(sql, subjectId, from)))!
+      await openDuePeriods(sql, options, [subjectId], now)
+      return (await describeSubscription(sql, subject, subjectId, await runningPeriod(sql, subjectId, now)))!
     })
     // A quota that only an override sets is watched from the time that it has a counter.
     for (const { meter } of request.overrides?.quotas ?? []) this.thresholds.add({ subject, meter })
@@ -101,16 +75,33 @@ export class Subscriptions {
   }
 
   async cancel(input: unknown): Promise<Subscription | null> {
-    const { options, database } = this.context
-    const { subject, effective } = parse(cancelSubscriptionSchema, input)
-    return underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
-      await openDuePeriods(sql, options, [subjectId], now)
+    const request = parse(cancelSubscriptionSchema, input)
+    return this.change(request, async (sql, { subjectId, now, running }) => {
       await deleteSubscription(sql, subjectId)
-      const running = await runningPeriod(sql, subjectId, now)
-      if (!running?.choice || effective !== "now")
-        return describeSubscription(sql, subject, subjectId, running)
+      if (!running?.choice || request.effective !== "now")
+        return describeSubscription(sql, request.subject, subjectId, running)
       await cutShort(sql, running, now)
       return null
+    })
+  }
+
+  /** Runs `work` under the subject's lock, once the periods that its old subscription owes are open. */
+  private async change<Result>(
+    { subject, effective }: Pick<Request, "subject" | "effective">,
+    work: (sql: Sql, standing: Standing) => Promise<Result>,
+  ): Promise<Result> {
+    const { options, database } = this.context
+    // A period excludes its end, so the millisecond of usage recorded just before this call has to pass first.
+    if (effective === "now") await sleep(2)
+    return underSubjectLock(database.reads, subject, async (sql, subjectId, clock) => {
+      // Never before a period that has begun or closed: one can start a millisecond ahead, and clocks step back.
+      const [{ now }] = await sql.query<{ now: number }>(
+        `select greatest($2, max(from_ms) filter (where choice is not null), max(to_ms) filter (where closed_ms is not null)) as now
+         from usage_period where subject_id = $1 and to_ms > $2`,
+        [subjectId, clock],
+      )
+      await openDuePeriods(sql, options, [subjectId], now)
+      return work(sql, { subjectId, now, running: await runningPeriod(sql, subjectId, now) })
     })
   }
 
@@ -133,11 +124,12 @@ export class Subscriptions {
     startsAt: number,
     leavesDefaultTerms: boolean,
   ): Promise<number> {
-    const [{ from }] = await sql.query<{ from: number | null }>(
-      `select min(quota_from_ms) as "from" from usage_period where subject_id = $1 and quota_to_ms > $2 and not erased`,
-      [subjectId, startsAt],
+    const [last] = await sql.query<Window>(
+      `select quota_from_ms as "from", quota_to_ms as "to" from usage_period
+       where subject_id = $1 and not erased order by to_ms desc limit 1`,
+      [subjectId],
     )
-    if (from !== null) return Math.min(from, startsAt)
+    if (last && last.to > startsAt) return Math.min(last.from, startsAt)
     const hadQuota = this.context.options.billing.quotas?.some(({ per }) => per === "period")
     return leavesDefaultTerms && hadQuota ? calendarWindow(startsAt, "month").from : startsAt
   }
