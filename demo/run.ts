@@ -1,0 +1,51 @@
+import { parseArgs } from "node:util"
+import { createApp } from "../scripts/lib/host"
+import { startPostgres } from "../scripts/lib/postgres"
+import { calendarWindow } from "../src/core/calendar"
+import { OPTIONS } from "./options"
+import { billMonth, leaveWorkToDo } from "./scenes/billing"
+import { tryToResetAQuota } from "./scenes/clear-history"
+import { recordUsage } from "./scenes/recording"
+import { heading, stageOn } from "./stage"
+
+async function main(): Promise<void> {
+  const { serve } = parseArgs({ options: { serve: { type: "boolean" } } }).values
+  console.log(
+    `Starting PostgreSQL and Medusa. The first run migrates${serve ? " and builds" : ""}, which takes a while.`,
+  )
+  const postgres = await startPostgres()
+  const app = await createApp({ postgresUrl: postgres.url, sources: [`${__dirname}/shop`], dashboard: serve })
+  // A server runs no jobs, so nothing closes or adjusts a period before you have seen it.
+  const host = await app.start({ options: OPTIONS, workerMode: "server" })
+  const stage = stageOn(host, app.databaseUrl)
+
+  const lastMonth = calendarWindow(calendarWindow(Date.now(), "month").from - 1, "month")
+  const since = calendarWindow(lastMonth.from - 1, "month").from
+  await recordUsage(stage, since, lastMonth)
+  await billMonth(stage, since, lastMonth)
+  await tryToResetAQuota(stage)
+
+  if (serve) {
+    const disputed = await leaveWorkToDo(stage, lastMonth)
+    const body = { events: [{ meter: "sms", subject: "cus_atlas", quantity: 1, idempotencyKey: "hello-1" }] }
+    heading("Your turn")
+    console.log(`  Dashboard  ${host.url}/app/usage
+  Login      ${app.admin.email} / ${app.admin.password}
+  A dispute  ${host.url}/app/usage/periods/${disputed}
+
+  curl -X POST ${host.url}/admin/usage/events -H "x-medusa-access-token: ${app.apiKey}" -H "content-type: application/json" -d '${JSON.stringify(body)}'
+
+Ctrl-C stops it and removes its database.`)
+    await host.exited
+    throw new Error(`Medusa ended:\n${host.logs()}`)
+  }
+  await host.stop()
+  await app.close()
+  await postgres.close()
+  console.log("\nTo look around in the dashboard: npm run demo -- --serve")
+}
+
+main().catch((error) => {
+  console.error(error instanceof Error ? error.message : error)
+  process.exit(1)
+})

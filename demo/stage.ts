@@ -1,0 +1,37 @@
+import type { Host } from "../scripts/lib/host"
+
+export type Stage = ReturnType<typeof stageOn>
+
+/** Requests under /admin that end the demo when they fail. */
+export function stageOn(host: Host, databaseUrl: string) {
+  async function send<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+    const answer = await host.request<Answer>(method, `/admin${path}`, body)
+    if (answer.status >= 300) throw new Error(`${method} ${path} failed: ${JSON.stringify(answer.body)}`)
+    return answer.body
+  }
+  return {
+    databaseUrl,
+    get: <Answer>(path: string, query: Record<string, string> = {}) =>
+      send<Answer>("GET", `${path}?${new URLSearchParams(query)}`),
+    post: <Answer>(path: string, body: object = {}) => send<Answer>("POST", path, body),
+    delete: (path: string) => send("DELETE", path),
+  }
+}
+
+export const heading = (text: string) => console.log(`\n${text}\n${"-".repeat(text.length)}`)
+
+export const count = (value: number) => value.toLocaleString("en-US")
+
+/** Aligns columns: numbers and amounts to the right, other text to the left. */
+export function table(rows: string[][]): void {
+  const columns = rows[0].map((_, column) => ({
+    width: Math.max(...rows.map((row) => row[column].length)),
+    numeric: rows.some((row) => /^-?[$€]?[\d,.]+$/.test(row[column])),
+  }))
+  for (const row of rows) {
+    const cells = columns.map(({ width, numeric }, column) =>
+      row[column][numeric ? "padStart" : "padEnd"](width),
+    )
+    console.log(`  ${cells.join("   ").trimEnd()}`)
+  }
+}
