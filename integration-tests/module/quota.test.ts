@@ -154,6 +154,19 @@ describe("a reservation", () => {
   })
 })
 
+it("drops counters and reservations 30 days after their end, and keeps the running ones", async () => {
+  const rows = async (table: string) =>
+    (await ledger.sql(`select from ${table} where subject_id = usage_subject_id($1)`, [subject])).length
+  await ledger.usage.reserve(call(1))
+  await ledger.setClock("2026-05-02T00:00:00Z")
+  await consume(4)
+  await ledger.usage.reserve(call(2))
+  await ledger.usage.runUpkeep()
+
+  expect([await rows("usage_counter"), await rows("usage_reservation")]).toEqual([1, 1])
+  expect(await consume(1)).toMatchObject({ used: 5, remaining: 3 })
+})
+
 describe("thresholds", () => {
   const reached = () => ledger.emitted.filter(({ data }) => data.subject === subject).map(({ data }) => data)
 
