@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto"
-import { messageOf } from "../../../core/errors"
+import { messageOf, UsageError } from "../../../core/errors"
 import { parseEvent, toKeyedEvent } from "../../../core/event"
 import type { KeyedEvent } from "../../../core/event"
 import { MAX_NAME_LENGTH } from "../../../core/input"
@@ -25,8 +25,9 @@ type InboxRow = {
 }
 
 function toEvent({ options }: Context, row: InboxRow): KeyedEvent {
-  if (row.problem) throw new Error(row.problem)
-  if (row.quantity === null) throw new Error(`${row.source}.quantity: must be a whole number, zero or more`)
+  if (row.problem) throw new UsageError("invalid_data", row.problem)
+  if (row.quantity === null)
+    throw new UsageError("invalid_data", `${row.source}.quantity: must be a whole number, zero or more`)
   const parsed = parseEvent(
     { meter: row.meter, subject: row.subject, quantity: row.quantity },
     row.source,
