@@ -8,6 +8,7 @@ import { isolate } from "../isolate"
 import type { Upkeep } from "../upkeep"
 import { freeze } from "./freeze"
 import type { PeriodRef } from "./freeze"
+import { metersWithEvents } from "./rate-from-log"
 import { openDuePeriods } from "./schedule"
 import type { PeriodRow } from "./store"
 
@@ -95,9 +96,19 @@ export class BillingJob {
     failed: BillingRun["failed"],
     work: (periods: PeriodRef[]) => Promise<number>,
   ): Promise<number> {
+    const { database, sinks } = this.context
     const counts = await isolate(
       periods,
-      async (some) => [await work(some)],
+      async (some) => {
+        try {
+          return [await work(some)]
+        } catch (error) {
+          if (!isUnavailable(error)) throw error
+          // One subject's statement can time out in every run. It is an outage only if a light read fails too.
+          await metersWithEvents(database.reads, sinks, [some[0].subject])
+          throw new Error(messageOf(error), { cause: error })
+        }
+      },
       (error) => !isUnavailable(error),
       ({ id }, error) => {
         this.context.errors.note(`Billing period ${id}`, error)
