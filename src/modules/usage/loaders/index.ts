@@ -1,7 +1,12 @@
 import { asValue } from "@medusajs/framework/awilix"
+import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
 import type { InternalModuleDeclaration, LoaderOptions } from "@medusajs/framework/types"
-import { ModulesSdkUtils } from "@medusajs/framework/utils"
+import { ContainerRegistrationKeys, ModulesSdkUtils } from "@medusajs/framework/utils"
+import { isUnavailable } from "../../../core/errors"
 import { USAGE_MODULE } from "../constants"
+import { Database } from "../database/database"
+import type { Pool } from "../database/driver"
+import { checkPlacement } from "../moves/boot-checks"
 import { parseOptions } from "../options"
 import { loadSinks } from "../sinks"
 
@@ -21,6 +26,21 @@ export async function connectionLoader(
   })
 }
 
-export async function sinksLoader({ container, options }: LoaderOptions): Promise<void> {
-  container.register({ usageSinks: asValue(await loadSinks(container, parseOptions(options))) })
+export async function sinksLoader({ container, options: given, logger }: LoaderOptions): Promise<void> {
+  const options = parseOptions(given)
+  container.register({ usageSinks: asValue(await loadSinks(container, options)) })
+
+  // Here, since Medusa swallows what a start hook throws.
+  const database = new Database(
+    container.resolve<EntityManager>(ContainerRegistrationKeys.MANAGER).getKnex().client as Pool,
+  )
+  const warn = (message: string): void => (logger ?? console).warn(`medusa-usage: ${message}`)
+  try {
+    await checkPlacement(database.checks, options, warn)
+  } catch (error) {
+    // Appends and reads go by the database's record in any case, so an outage need not stop the boot.
+    if (!isUnavailable(error)) throw error
+  } finally {
+    database.stop()
+  }
 }

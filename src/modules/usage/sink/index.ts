@@ -1,6 +1,6 @@
-import type { AppendStatus, EventFacts, KeyedEvent } from "../../core/event"
-import type { RollupCheck } from "../../core/requests/reading"
-import type { Measure, Selection } from "../../core/selection"
+import type { AppendStatus, EventFacts, KeyedEvent } from "../../../core/event"
+import type { RollupCheck } from "../../../core/requests/reading"
+import type { Measure, Selection } from "../../../core/selection"
 
 /** The host's Postgres: a pooled connection, or the caller's open transaction. */
 export interface Sql {
@@ -55,6 +55,8 @@ export type BreakdownCell = {
 export interface UsageSink {
   /** Appends events with distinct keys. The first write of a key wins for ever, and a retry is safe. */
   append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]>
+  /** For a move: takes another sink's events as they are, skipping known keys. Called under their subjects' locks. */
+  restore?(sql: Sql, events: StoredEvent[]): Promise<void>
   /** Those of `keys` that it holds, in any order, with their metadata. */
   find(sql: Sql, keys: string[]): Promise<StoredEvent[]>
   /** In `(occurredAt, key)` order. */

@@ -1,0 +1,182 @@
+import type {
+  BreakdownCell,
+  BreakdownQuery,
+  EventQuery,
+  SinkMeasure,
+  SinkSelection,
+  Sql,
+  StoredEvent,
+  UsageSink,
+} from "."
+import { repeatStatus } from "../../../core/event"
+import type { AppendStatus, KeyedEvent } from "../../../core/event"
+import { insertAndCommit, readCommitted, waitUpTo } from "./commits"
+import { deleteFromStore, repeatDeletions } from "./deletions"
+import type { Committed, EventStore } from "./event-store"
+
+const APPEND_SECONDS = 30
+const WITHOUT_METADATA = 1
+const DROPPED = 2
+
+type Locked = { subjectIds: Map<string, number>; hasCutoffs: boolean; sequence: number; now: number }
+
+async function lockSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<Locked> {
+  const subjects = [...new Set(events.map(({ subject }) => subject))]
+  await waitUpTo(transaction, APPEND_SECONDS)
+  const [{ ids, ...locked }] = await transaction.query<Omit<Locked, "subjectIds"> & { ids: number[] }>(
+    `select to_json(ids) as ids, has_cutoffs as "hasCutoffs", nextval('usage_sequence') as sequence, usage_now() as now
+     from usage_lock_subjects($1)`,
+    [subjects],
+  )
+  return { ...locked, subjectIds: new Map(subjects.map((subject, index) => [subject, ids[index]])) }
+}
+
+async function applyCutoffs(
+  transaction: Sql,
+  events: KeyedEvent[],
+  { subjectIds }: Locked,
+): Promise<number[]> {
+  const numbers = new Map([...subjectIds.keys()].map((subject, index) => [subject, index + 1]))
+  const [{ verdicts }] = await transaction.query<{ verdicts: number[] }>(
+    "select to_json(usage_apply_cutoffs($1, $2, $3, $4, $5)) as verdicts",
+    [
+      [...subjectIds.keys()],
+      [...subjectIds.values()],
+      events.map(({ subject }) => numbers.get(subject)),
+      events.map(({ occurredAt }) => occurredAt),
+      events.map(({ acceptedAt }) => acceptedAt),
+    ],
+  )
+  return verdicts
+}
+
+/** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and sees no event. */
+export class ExternalSink implements UsageSink {
+  private opening: Promise<void> | null = null
+
+  constructor(
+    private readonly id: string,
+    private readonly store: EventStore,
+  ) {}
+
+  async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+    await this.open(sql)
+    return sql.transaction(async (transaction) => {
+      const locked = await lockSubjectsOf(transaction, events)
+      const verdicts = locked.hasCutoffs ? await applyCutoffs(transaction, events, locked) : []
+      const known = await this.known(transaction, events)
+      const fresh: StoredEvent[] = []
+      const statuses = events.map((event, index): AppendStatus => {
+        if (verdicts[index] === DROPPED) return "duplicate"
+        const first = known.get(event.key)
+        if (first) return repeatStatus(event, first)
+        const { key, meter, subject, quantity, occurredAt, source, properties } = event
+        const metadata = verdicts[index] === WITHOUT_METADATA ? "" : event.metadata
+        const { sequence, now: recordedAt } = locked
+        fresh.push({
+          key,
+          meter,
+          subject,
+          quantity,
+          occurredAt,
+          source,
+          properties,
+          metadata,
+          sequence,
+          recordedAt,
+        })
+        return "written"
+      })
+      await insertAndCommit(transaction, this.id, this.store, fresh, locked.subjectIds)
+      return statuses
+    })
+  }
+
+  async restore(sql: Sql, events: StoredEvent[]): Promise<void> {
+    await sql.transaction(async (transaction) => {
+      const { subjectIds } = await lockSubjectsOf(transaction, events)
+      const known = await this.known(transaction, events)
+      const fresh = events.filter(({ key }) => !known.has(key))
+      await insertAndCommit(transaction, this.id, this.store, fresh, subjectIds)
+    })
+  }
+
+  async find(sql: Sql, keys: string[]): Promise<StoredEvent[]> {
+    return this.store.find(keys, await this.committed(sql))
+  }
+
+  async list(sql: Sql, query: EventQuery): Promise<StoredEvent[]> {
+    return this.store.list(query, await this.committed(sql))
+  }
+
+  async measure(sql: Sql, selections: SinkSelection[]): Promise<SinkMeasure[]> {
+    return this.store.measure(selections, await this.committed(sql))
+  }
+
+  async breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
+    return this.store.breakdown(query, await this.committed(sql))
+  }
+
+  /** From Postgres, so that a subject with no events here is billed while the store is down. */
+  async metersOf(sql: Sql, subjects: string[]): Promise<string[][]> {
+    const rows = await sql.query<{ meters: string[] }>(
+      `select to_json(array(
+         select (select name from usage_meter where id = meter_id) from usage_sink_meter m
+         where m.sink = $1 and m.subject_id = s.id)) as meters
+       from (select usage_subject_id(subject) as id from unnest($2::text[]) as subject offset 0) s`,
+      [this.id, subjects],
+    )
+    return rows.map(({ meters }) => meters)
+  }
+
+  async clearMetadata(sql: Sql, subject: string, before: number): Promise<void> {
+    await this.open(sql)
+    await deleteFromStore(sql, this.id, this.store, subject, before)
+  }
+
+  async erase(sql: Sql, subject: string): Promise<void> {
+    await this.open(sql)
+    await deleteFromStore(sql, this.id, this.store, subject, null)
+    await sql.query("delete from usage_sink_meter where sink = $1 and subject_id = usage_subject_id($2)", [
+      this.id,
+      subject,
+    ])
+  }
+
+  async maintain(sql: Sql): Promise<void> {
+    await this.open(sql)
+    await repeatDeletions(sql, this.id, this.store)
+  }
+
+  async close(): Promise<void> {
+    await this.store.close?.()
+  }
+
+  private async known(sql: Sql, events: { key: string }[]): Promise<Map<string, StoredEvent>> {
+    const found = await this.find(
+      sql,
+      events.map(({ key }) => key),
+    )
+    return new Map(found.map((event) => [event.key, event]))
+  }
+
+  private async committed(sql: Sql): Promise<Committed> {
+    await this.open(sql)
+    return readCommitted(sql)
+  }
+
+  /** On first use, not at boot: a store that is down must not stop the shop. */
+  private async open(sql: Sql): Promise<void> {
+    if (!this.opening) {
+      const [state] = await sql.query<{ hasEvents: boolean }>(
+        'select exists (select from usage_sink_meter where sink = $1) as "hasEvents"',
+        [this.id],
+      )
+      this.opening ??= this.store.open(state).catch((error: unknown) => {
+        this.opening = null
+        throw error
+      })
+    }
+    await this.opening
+  }
+}

@@ -1,0 +1,83 @@
+import { CORRECTION_OF } from "../../core/event"
+import type { PropertyFilter } from "../../core/input"
+import { canonicalJson } from "../../core/json"
+import { KEY_PREFIX } from "../../core/key"
+import type { SinkSelection } from "../../modules/usage/sink"
+import type { Committed } from "../../modules/usage/sink/event-store"
+
+/** Values go in the statement, since parameters travel in the URL, which a batch of keys outgrows. */
+export function literal(text: string): string {
+  return `'${text.replace(/[\\']/g, "\\$&")}'`
+}
+
+const JSON_TOKENS = /"(?:[^"\\]|\\.)*"|[[\]{},]/g
+
+/**
+ * Puts each top-level member of canonical JSON on a line of its own. It is still JSON, and a property is then
+ * found by its exact text: ClickHouse's JSON functions rewrite numbers, and give up on an integer like 1e20.
+ */
+export function memberPerLine(properties: string): string {
+  let depth = 0
+  return properties.replace(JSON_TOKENS, (token) => {
+    if (token === "{" || token === "[") return depth++ === 0 ? "{\n" : token
+    if (token === "}" || token === "]") return --depth === 0 ? "\n}" : token
+    return token === "," && depth === 1 ? "\n,\n" : token
+  })
+}
+
+export const CANONICAL_PROPERTIES = "replaceAll(properties, '\\n', '')"
+
+const memberStart = (name: string): string => `\n${canonicalJson(name)}:`
+const holds = (text: string): string => `position(properties, ${literal(text)}) > 0`
+
+/** The canonical JSON of a property, and `null` where an event lacks it. */
+export function propertyText(name: string): string {
+  const rest = `splitByString(${literal(memberStart(name))}, properties)[2]`
+  return `if(${holds(memberStart(name))}, splitByChar('\\n', ${rest})[1], 'null')`
+}
+
+function matching(filter: PropertyFilter): string {
+  const members = Object.entries(filter).map(
+    ([name, value]) => `${memberStart(name)}${canonicalJson(value)}\n`,
+  )
+  return `(${members.map(holds).join(" AND ") || "1"})`
+}
+
+/** The last of `edges` that is not above the column's value. */
+export function roundDown(column: string, edges: number[]): string {
+  return `roundDown(${column}, CAST('[${edges}]', 'Array(Int64)'))`
+}
+
+export function isCommitted(committed: Committed): string {
+  if (committed.length === 0) return "0"
+  return `${roundDown("insert_number", [0, ...committed.flat()])} IN (${committed.map(([first]) => first)})`
+}
+
+export function selected(selection: SinkSelection, committed: Committed): string {
+  const { meter, subject, from, to, before, match, except } = selection
+  return [
+    `meter = ${literal(meter)}`,
+    subject !== null && `subject = ${literal(subject)}`,
+    `occurred_ms >= ${from} AND occurred_ms < ${to}`,
+    before !== undefined && `sequence < ${before}`,
+    isCommitted(committed),
+    match && matching(match),
+    ...except.map((filter) => `NOT ${matching(filter)}`),
+  ]
+    .filter(Boolean)
+    .join(" AND ")
+}
+
+/** The aggregate that gives a group's total, as text. A meter that is not a sum leaves out what is voided. */
+export function totalOf(selection: SinkSelection, committed: Committed): string {
+  // A sum of Int64 wraps around in silence.
+  if (selection.aggregation === "sum") return "toString(sum(toInt128(quantity)))"
+  const isCorrection = holds(memberStart(CORRECTION_OF))
+  const stands = `NOT ${isCorrection} AND (occurred_ms, concat('"${KEY_PREFIX}', key, '"')) GLOBAL NOT IN (
+    SELECT occurred_ms, ${propertyText(CORRECTION_OF)} FROM usage_events
+    WHERE ${selected(selection, committed)} AND ${isCorrection})`
+  if (selection.aggregation === "max") return `toString(maxIf(quantity, ${stands}))`
+  if (selection.aggregation === "latest") return `toString(argMaxIf(quantity, (occurred_ms, key), ${stands}))`
+  const value = propertyText(selection.property!)
+  return `toString(uniqExactIf(${value}, ${value} != 'null' AND ${stands}))`
+}
