@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto"
 import type { z } from "zod"
 import { UsageError } from "./errors"
+import { readInstant, readJson, readName, Wrong } from "./fields"
 import * as input from "./input"
+import { isPlainObject } from "./json"
 import { keyOf } from "./key"
 import { DAY_MS, iso } from "./time"
 
@@ -88,9 +90,42 @@ export function toKeyedEvent(event: ParsedEvent, position: number, call: Call): 
   }
 }
 
+const FIELDS = new Set(Object.keys(eventFields))
+const NOT_USUAL = new Wrong("")
+
+const optionalName = (value: unknown): string | Wrong | undefined =>
+  value === undefined ? value : typeof value === "string" ? readName(value) : NOT_USUAL
+
+const optionalJson = (value: unknown, maxBytes: number): string | Wrong | undefined =>
+  value === undefined ? value : isPlainObject(value) ? readJson(value, maxBytes) : NOT_USUAL
+
+/** What the schema gives for a valid event in the usual spelling, at a third of the cost. Null for any other. */
+export function parseUsualEvent(value: unknown): ParsedEvent | null {
+  if (!isPlainObject(value) || value.key !== undefined || !Number.isSafeInteger(value.quantity)) return null
+  for (const field in value) if (!FIELDS.has(field)) return null
+  const instant = value.occurredAt
+  const event = {
+    meter: optionalName(value.meter) ?? NOT_USUAL,
+    subject: optionalName(value.subject) ?? NOT_USUAL,
+    quantity: value.quantity,
+    occurredAt:
+      typeof instant === "string" || instant instanceof Date
+        ? readInstant(instant)
+        : instant === undefined
+          ? instant
+          : NOT_USUAL,
+    source: optionalName(value.source),
+    idempotencyKey: optionalName(value.idempotencyKey),
+    properties: optionalJson(value.properties, input.MAX_PROPERTIES_BYTES),
+    metadata: optionalJson(value.metadata, input.MAX_METADATA_BYTES),
+  }
+  for (const field in event) if (event[field as keyof typeof event] instanceof Wrong) return null
+  return event as ParsedEvent
+}
+
 /** The one validation of an event, wherever it comes from. Errors name the field under `path`. */
 export function parseEvent(value: unknown, path: string, now: number): ParsedEvent {
-  const event = input.parse(eventSchema, value, path)
+  const event = parseUsualEvent(value) ?? input.parse(eventSchema, value, path)
   if (event.occurredAt != null && event.occurredAt > now + DAY_MS) {
     throw new UsageError("invalid_data", `${path}.occurredAt: is more than 24 hours ahead`)
   }

@@ -1,13 +1,12 @@
 import { IANAZone } from "luxon"
 import { z } from "zod"
 import { UsageError } from "./errors"
-import { canonicalJson, isPlainObject, isStorableText, jsonProblem, tooLong } from "./json"
+import { MAX_NAME_LENGTH, MAX_PROPERTIES_BYTES, readInstant, readJson, readName, Wrong } from "./fields"
+import { isPlainObject, isStorableText, jsonProblem } from "./json"
 import type { JsonObject, Scalar } from "./json"
-import { ALL_TIME } from "./time"
 
-export const MAX_NAME_LENGTH = 191
-export const MAX_PROPERTIES_BYTES = 4 * 1024
-export const MAX_METADATA_BYTES = 16 * 1024
+export { MAX_METADATA_BYTES, MAX_NAME_LENGTH, MAX_PROPERTIES_BYTES } from "./fields"
+
 const MAX_ISSUES_SHOWN = 5
 
 /** Validates `value`, or throws an error that names each wrong field under `path`. */
@@ -53,29 +52,22 @@ const expecting =
   (issue: { input?: unknown }): string =>
     issue.input === undefined ? "is required" : `must be ${what}`
 
-function nameProblem(text: string): string | null {
-  if (text === "") return "must not be blank"
-  if (
-    text.length > MAX_NAME_LENGTH &&
-    (text.length > 2 * MAX_NAME_LENGTH || [...text].length > MAX_NAME_LENGTH)
-  ) {
-    return `is longer than ${MAX_NAME_LENGTH} characters`
-  }
-  return /[\p{Cc}\p{Cs}]/u.test(text) ? "holds a control character or a lone surrogate" : null
-}
-
 function refuse(context: z.core.ParsePayload, message: string): never {
   context.issues.push({ code: "custom", input: context.value, message })
   return z.NEVER
+}
+
+function orRefuse<Value>(read: Value | Wrong, context: z.core.ParsePayload): Value {
+  return read instanceof Wrong ? refuse(context, read.reason) : read
 }
 
 /** A meter, a subject, a source or an idempotency key. */
 export const name = z
   .string({ error: expecting("a string") })
   .check((context) => {
-    context.value = context.value.trim()
-    const problem = nameProblem(context.value)
-    if (problem) refuse(context, problem)
+    const read = readName(context.value)
+    if (read instanceof Wrong) refuse(context, read.reason)
+    else context.value = read
   })
   .meta({ minLength: 1, maxLength: MAX_NAME_LENGTH })
 
@@ -92,33 +84,12 @@ export const quantity = z.int({
 
 export const positiveQuantity = quantity.positive("must be more than zero")
 
-const RFC_3339 = z.regexes.datetime({ offset: true, precision: null, local: false })
-const DATE_AND_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/
-
-function instantProblem(text: string): string {
-  const parts = DATE_AND_TIME.exec(text)
-  if (!parts) return 'must be an RFC 3339 instant, such as "2026-08-18T09:15:00Z"'
-  return parts[3] ? "is a date or time that does not exist" : 'has no offset: add "Z" or one such as "+02:00"'
-}
-
 /** A `Date` or an RFC 3339 string, as milliseconds since 1970. */
 export const instant = z
   .union([z.string().meta({ format: "date-time" }), z.date()], {
     error: expecting("a valid Date or an RFC 3339 string"),
   })
-  .transform((value, context) => {
-    let ms: number
-    if (typeof value === "string") {
-      // RFC 3339 also allows lower case, and a space between date and time.
-      const text = value[10] === " " ? value.toUpperCase().replace(" ", "T") : value.toUpperCase()
-      if (!RFC_3339.test(text)) return refuse(context, instantProblem(text))
-      ms = Date.parse(text)
-    } else {
-      ms = value.getTime()
-    }
-    if (ms < ALL_TIME.from) return refuse(context, "is before 1970")
-    return ms < ALL_TIME.to ? ms : refuse(context, "is after the year 9999")
-  })
+  .transform((value, context) => orRefuse(readInstant(value), context))
 
 export const timeZone = z
   .string({ error: expecting("a string") })
@@ -129,14 +100,7 @@ export function jsonText(maxBytes: number): z.ZodType<string, JsonObject> {
   return z
     .custom<JsonObject>(isPlainObject, "must be a JSON object")
     .meta({ type: "object" })
-    .transform((value, context) => {
-      const problem = jsonProblem(value, maxBytes)
-      if (problem) return refuse(context, problem)
-      const text = canonicalJson(value)
-      if (text.length * 3 > maxBytes && Buffer.byteLength(text) > maxBytes)
-        return refuse(context, tooLong(maxBytes))
-      return text === "{}" ? "" : text
-    })
+    .transform((value, context) => orRefuse(readJson(value, maxBytes), context))
 }
 
 export const propertyName = z

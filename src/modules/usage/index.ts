@@ -7,6 +7,7 @@ export { USAGE_MODULE, UsageEvents } from "./constants"
 export { meterTable } from "./quotas/meter-table"
 export { UsageModuleService }
 export { UsageError } from "../../core/errors"
+export { majorUnits } from "../../core/money"
 export { RejectedDataError } from "./sink"
 
 export type { MeterTableInput } from "./quotas/meter-table"

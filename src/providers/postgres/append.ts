@@ -19,12 +19,13 @@ const integers = (values: number[]): string => `{${values.join()}}`
 // No text holds a line break, and lines cost far less than an array's quoting.
 const lines = (texts: string[]): string => (texts.some(Boolean) ? texts.join("\n") : "")
 
-export async function append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+/** `expectKnown` only picks the quicker plan: the outcome is the same either way. */
+export async function append(sql: Sql, events: KeyedEvent[], expectKnown: boolean): Promise<AppendStatus[]> {
   const subjects = numbered(events.map((event) => event.subject))
   const meters = numbered(events.map((event) => event.meter))
   try {
     const [{ statuses }] = await sql.query<{ statuses: string | null }>(
-      "select usage_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) as statuses",
+      "select usage_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) as statuses",
       [
         subjects.distinct,
         meters.distinct,
@@ -37,6 +38,7 @@ export async function append(sql: Sql, events: KeyedEvent[]): Promise<AppendStat
         lines(events.map((event) => event.source)),
         lines(events.map((event) => event.properties)),
         lines(events.map((event) => event.metadata)),
+        expectKnown,
       ],
     )
     return events.map((_, index) => (statuses ? STATUSES[statuses[index]] : "written"))

@@ -1,4 +1,5 @@
-import type { UsageSink } from "../../modules/usage/sink"
+import type { AppendStatus, KeyedEvent } from "../../core/event"
+import type { Sql, UsageSink } from "../../modules/usage/sink"
 import { append } from "./append"
 import { breakdown } from "./breakdown"
 import { clearMetadata, erase } from "./erase"
@@ -6,11 +7,21 @@ import { find, list } from "./events"
 import { measure, metersOf } from "./measure"
 import { checkRollups, hashFinishedHours } from "./rollups"
 
+/** Retries come in runs, and an append that meets one unawares has to start again. */
+const WARY_APPENDS = 20
+
 /** The log in the host's own database. Its tables and functions come with the module's migrations. */
 export class PostgresSink implements UsageSink {
   static identifier = "postgres"
 
-  append = append
+  private appendsSinceKnownKey = Infinity
+
+  async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
+    const statuses = await append(sql, events, this.appendsSinceKnownKey++ < WARY_APPENDS)
+    if (statuses.some((status) => status !== "written")) this.appendsSinceKnownKey = 0
+    return statuses
+  }
+
   find = find
   list = list
   measure = measure

@@ -8,27 +8,23 @@ const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enabl
 export class Migration20270104000300UsageAppend extends Migration {
   override up(): void {
     this.addSql(`
-      -- Creates, then locks, each in the order of the hashes: the one order in which subjects are ever taken.
+      -- Creates in the order of the hashes, then locks in the order of the ids. Nothing takes subjects otherwise.
       create function usage_lock_subjects(names text[], out ids integer[], out has_cutoffs boolean)
       language plpgsql ${BY_INDEX} as $$
       declare
-        hashes bytea[];
-        sorted_names text[];
-        positions integer[];
+        hashes bytea[] := array(select usage_subject_hash(name) from unnest(names) as name);
       begin
-        select array_agg(n.hash), array_agg(n.name), array_agg(n.position) into hashes, sorted_names, positions
-        from (select usage_subject_hash(name) as hash, name, position
-              from unnest(names) with ordinality as given(name, position) order by 1) n;
+        ids := array(select (select id from usage_subject where hash = n.hash) from unnest(hashes) as n(hash));
+        if array_position(ids, null) is not null then
+          insert into usage_subject (hash, name)
+          select hash, name from unnest(ids, hashes, names) as n(id, hash, name) where id is null order by hash
+          on conflict do nothing;
+          ids := array(select coalesce(n.id, (select id from usage_subject where hash = n.hash))
+            from unnest(ids, hashes) as n(id, hash));
+        end if;
 
-        insert into usage_subject (hash, name)
-        select n.hash, n.name from unnest(hashes, sorted_names) as n(hash, name)
-        where not exists (select from usage_subject s where s.hash = n.hash)
-        on conflict do nothing;
-
-        select array_agg(s.id order by n.position), bool_or(s.has_cutoff) into ids, has_cutoffs
-        from unnest(hashes, positions) as n(hash, position), lateral (
-          select id, erased_ms is not null or cleared_before_ms is not null as has_cutoff
-          from usage_subject where hash = n.hash for no key update) s;
+        select bool_or(erased_ms is not null or cleared_before_ms is not null) into has_cutoffs
+        from (select erased_ms, cleared_before_ms from usage_subject where id = any (ids) order by id for no key update) s;
       end $$;
 
       -- Only after the subjects are locked, or two appends could wait for each other.
@@ -109,7 +105,7 @@ export class Migration20270104000300UsageAppend extends Migration {
       create function usage_append(
         subjects text[], meters text[], subject_numbers integer[], meter_numbers integer[], keys bytea,
         occurred bigint[], accepted bigint[], quantities bigint[], source_lines text, property_lines text,
-        metadata_lines text
+        metadata_lines text, expect_known boolean
       ) returns text language plpgsql ${BY_INDEX} as $$
       declare
         locked record := usage_lock_subjects(subjects);
@@ -125,14 +121,23 @@ export class Migration20270104000300UsageAppend extends Migration {
           verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, occurred, accepted);
         end if;
 
-        insert into usage_log (subject_id, meter_id, occurred_ms, quantity, sequence, recorded_ms, key, source, properties)
-        select subject_ids[subject_numbers[i]], meter_ids[meter_numbers[i]], occurred[i], quantities[i], this_append,
-          now_ms, substring(keys, i * 32 - 31, 32), coalesce(source, ''), coalesce(properties, '')
-        from (select generate_series(1, cardinality(occurred)) as i, string_to_table(source_lines, E'\\n') as source,
-                string_to_table(property_lines, E'\\n') as properties) e
-        where coalesce(verdicts[i], 0) < 2
-        on conflict (key) do nothing;
-        get diagnostics written = row_count;
+        -- Looking keys up first costs a quarter more, so it is left to the unique index until one turns up.
+        for attempt in 1..5 loop
+          begin
+            insert into usage_log (subject_id, meter_id, occurred_ms, quantity, sequence, recorded_ms, key, source, properties)
+            select subject_ids[subject_numbers[i]], meter_ids[meter_numbers[i]], occurred[i], quantities[i], this_append,
+              now_ms, substring(keys, i * 32 - 31, 32), coalesce(source, ''), coalesce(properties, '')
+            from (select generate_series(1, cardinality(occurred)) as i, string_to_table(source_lines, E'\\n') as source,
+                    string_to_table(property_lines, E'\\n') as properties) e
+            where coalesce(verdicts[i], 0) < 2
+              and not (expect_known and exists (select from usage_log where key = substring(keys, i * 32 - 31, 32) offset 0));
+            get diagnostics written = row_count;
+            exit;
+          exception when unique_violation then
+            if attempt = 5 then raise; end if;
+            expect_known := true;
+          end;
+        end loop;
 
         if written < cardinality(occurred) then
           select string_agg(case
