@@ -142,6 +142,7 @@ describe("eraseSubject", () => {
     const elsewhere = join(scratch, "elsewhere")
     const other = await ledger.start({ ...options, journalDir: elsewhere })
     await other.usage.record([call(subject, 2), call(subject, 3, inAnHour())])
+    for (const quantity of [1, 2]) await other.usage.record(call(subject, quantity, { idempotencyKey: "a" }))
     const host = await connect(ledger.url)
     await host.query(`begin; insert into calls values ('${subject}', 4)`)
 

@@ -24,6 +24,8 @@ export async function reportProblems(sql: Sql, problems: NewProblem[]): Promise<
   await sql.query(
     `insert into usage_problem (fingerprint, kind, meter, subject, reason, event)
      select * from json_to_recordset($1) as p(fingerprint text, kind text, meter text, subject text, reason text, event json)
+     where kind <> 'conflict'
+       or not exists (select from usage_subject where hash = usage_subject_hash(p.subject) and name is null)
      order by fingerprint on conflict do nothing`,
     [JSON.stringify(problems)],
   )
