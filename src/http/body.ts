@@ -1,6 +1,6 @@
 import { promisify } from "node:util"
 import type { MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
-import { raw } from "express"
+import { raw } from "body-parser"
 import { messageOf, UsageError } from "../core/errors"
 import { isPlainObject } from "../core/json"
 import type { JsonObject } from "../core/json"
