@@ -93,6 +93,13 @@ describe("consume", () => {
   })
 })
 
+it("carries the count into a first subscription whose anchor has just passed", async () => {
+  await consume(10)
+  await ledger.setClock("2026-03-11T00:00:01Z")
+  await ledger.usage.subscribe({ subject, plan: "pro", anchor: "2026-03-11T00:00:00Z" })
+  expect(await used(ledger.usage, subject)).toBe(10)
+})
+
 describe("headroom", () => {
   it("comes back with a correction, which leaves used as it is", async () => {
     const { key } = await consume(10)

@@ -90,6 +90,15 @@ describe("subscribing", () => {
     expect((await billsOn("02-01", "deal"))[0]).toBe("01-01 02-01 pro 5008")
   })
 
+  it("does not count last month's default quota into a period anchored in that month", async () => {
+    const { usage } = await ledger.start({ plans, billing: { ...billing, quotas } })
+    await use(usage, "carried", 90, on("02-10"))
+    await use(usage, "carried", 5, on("03-02"))
+    await ledger.setClock(on("03-11"))
+    await usage.subscribe({ subject: "carried", plan: "pro", anchor: on("02-20") })
+    expect((await usage.getSubject("carried")).quotas).toMatchObject([{ used: 5, from: on("02-20") }])
+  })
+
   it("names the plans when given an unknown one", async () => {
     await expect(subscribeOn("01-01", "typo", "constructor")).rejects.toThrow("(basic, pro)")
   })

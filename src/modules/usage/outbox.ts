@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { IEventBusModuleService } from "@medusajs/framework/types"
+import { UsageError } from "../../core/errors"
 import type { ErrorLog } from "./error-log"
 import type { Sql } from "./sink"
 
@@ -60,7 +61,7 @@ export class Outbox {
         emitting,
         taken.map(({ id }) => id),
       )
-      throw new Error(`The event bus has not answered in ${EMIT_LIMIT_MS} ms.`)
+      throw new UsageError("unavailable", `The event bus has not answered in ${EMIT_LIMIT_MS} ms.`)
     })
   }
 

@@ -1,4 +1,4 @@
-import { isUnavailable, messageOf } from "../../../core/errors"
+import { isUnavailable, messageOf, UsageError } from "../../../core/errors"
 import type { BillingRun } from "../../../core/requests/periods"
 import { periodIdOf } from "../../../core/result"
 import { DAY_MS } from "../../../core/time"
@@ -106,7 +106,7 @@ export class BillingJob {
           if (!isUnavailable(error)) throw error
           // One subject's statement can time out in every run. It is an outage only if a light read fails too.
           await metersWithEvents(database.reads, sinks, [some[0].subject])
-          throw new Error(messageOf(error), { cause: error })
+          throw new UsageError("not_allowed", messageOf(error))
         }
       },
       (error) => !isUnavailable(error),

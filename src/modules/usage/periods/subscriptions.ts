@@ -62,7 +62,7 @@ export class Subscriptions {
       const { subjectId, running } = standing
       const { choice, nextAt, cuts } = await nextCycle(sql, request, standing)
       const now = cuts ? await cutShort(sql, running!, standing.now) : standing.now
-      const quotaFrom = await this.quotaStart(sql, subjectId, nextAt, nextAt === now && !running)
+      const quotaFrom = await this.quotaStart(sql, standing, nextAt)
       await saveSubscriptions(sql, [
         { subjectId, subject, choice, terms: planTerms(options, choice)!, nextAt, quotaFrom },
       ])
@@ -120,9 +120,8 @@ export class Subscriptions {
   /** A quota window that is still running goes on: that of a period cut short, or the month of the default terms. */
   private async quotaStart(
     sql: Sql,
-    subjectId: number,
+    { subjectId, now, running }: Standing,
     startsAt: number,
-    leavesDefaultTerms: boolean,
   ): Promise<number> {
     const [last] = await sql.query<Window>(
       `select quota_from_ms as "from", quota_to_ms as "to" from usage_period
@@ -131,6 +130,7 @@ export class Subscriptions {
     )
     if (last && last.to > startsAt) return Math.min(last.from, startsAt)
     const hadQuota = this.context.options.billing.quotas?.some(({ per }) => per === "period")
-    return leavesDefaultTerms && hadQuota ? calendarWindow(startsAt, "month").from : startsAt
+    const leavesDefaultTerms = !running && startsAt <= now
+    return leavesDefaultTerms && hadQuota ? Math.min(calendarWindow(now, "month").from, startsAt) : startsAt
   }
 }
