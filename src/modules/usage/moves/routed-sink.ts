@@ -65,11 +65,11 @@ export class RoutedSink implements UsageSink {
   }
 
   async list(sql: Sql, query: EventQuery): Promise<StoredEvent[]> {
-    return this.homeOf(await readHomes(sql, [query.meter]), query.meter).list(sql, query)
+    return this.homeOf(await this.homesToRead(sql, [query]), query.meter).list(sql, query)
   }
 
   async breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
-    return this.homeOf(await readHomes(sql, [query.meter]), query.meter).breakdown(sql, query)
+    return this.homeOf(await this.homesToRead(sql, [query]), query.meter).breakdown(sql, query)
   }
 
   async measure(
@@ -77,7 +77,7 @@ export class RoutedSink implements UsageSink {
     selections: SinkSelection[],
     options: { fromRows: boolean },
   ): Promise<SinkMeasure[]> {
-    const homes = await readHomes(sql, metersIn(selections))
+    const homes = await this.homesToRead(sql, selections)
     return byOwner(
       selections,
       ({ meter }) => this.homeOf(homes, meter),
@@ -145,6 +145,11 @@ export class RoutedSink implements UsageSink {
       sink: this.named(id),
       holds: (meter) => this.isOurs(meter) && (homes.get(meter) ?? IN_POSTGRES).sink === id,
     }))
+  }
+
+  /** With Postgres alone a read saves this round trip. A bill starts with `metersOf`, which always makes it. */
+  private async homesToRead(sql: Sql, items: { meter: string }[]): Promise<Map<string, Home>> {
+    return this.sinks.size === 1 ? new Map() : readHomes(sql, metersIn(items))
   }
 
   private homeOf(homes: Map<string, Home>, meter: string): UsageSink {

@@ -20,12 +20,18 @@ export type StoredEvent = EventFacts & {
 }
 
 /** With `before`, only events with a lower sequence number: a set that can no longer change. */
-export type SinkSelection = Selection & { before?: number }
+export type SinkSelection = Selection & {
+  before?: number
+  /** The caller has no use for `hours`, which may then be empty. */
+  withoutHours?: boolean
+}
 
 export type SinkMeasure = Measure & {
   lastSequence: number
   /** For one subject: each hour that has events, as its 32-bit big-endian number and its hash, in order. */
   hours: Buffer
+  /** Postgres only: rows of metered tables were waiting to enter the log. */
+  behind?: boolean
 }
 
 export type EventQuery = SinkSelection & {
