@@ -5,6 +5,9 @@ import type { App, Host } from "../../scripts/lib/host"
 import { whenListening } from "../../scripts/lib/host/server"
 import type { Proxy } from "../support/proxy"
 
+// A full disk sends no signal. The limit that stands in for it does, and a library of Medusa's exits on that.
+const SURVIVE_FILE_SIZE_LIMIT = `--import data:text/javascript,process.on('SIGXFSZ',()=>{})`
+
 const compileCache = (app: App): NodeJS.ProcessEnv => ({
   NODE_COMPILE_CACHE: path.join(app.dir, ".compiled"),
 })
@@ -51,11 +54,11 @@ export class Member {
       this.endExpected = false
       const host = await whenListening(child, `http://${LOOPBACK}:${port}`, this.app.apiKey).catch(() => null)
       if (!this.endExpected) this.host = host
-      await child.exited
+      const { code, signal } = await child.exited
       this.host = null
       // Medusa does not boot without its database.
       if (host && !this.endExpected)
-        throw new Error(`A process ended by itself:\n${child.logs().slice(-4000)}`)
+        throw new Error(`A process ended by itself (${signal ?? code}):\n${child.logs().slice(-4000)}`)
     }
   }
 
@@ -67,7 +70,7 @@ export class Member {
       databaseUrl: proxy.url,
       workerMode: setup.workerMode,
       options: setup.withoutJournal ? { journalDir: journalThatNobodyReads } : {},
-      env: compileCache(app),
+      env: { ...compileCache(app), NODE_OPTIONS: SURVIVE_FILE_SIZE_LIMIT },
     })
   }
 }

@@ -39,9 +39,14 @@ export function flushAtExit({ database, options, warn }: Context, flusher: Flush
     killSignal: "SIGKILL",
   })
   if (status !== 0) {
-    warn(
-      `${events.length} event(s) could not be stored at exit. They stay in ${journal.directory} for the next start.`,
-    )
+    // Calls that waited for room or for their commit are in no file yet. A second copy of the others is harmless.
+    const allJournalled =
+      flusher.waitingEvents === 0 && flusher.buffer.entries.every(({ segment }) => segment)
+    const fate =
+      allJournalled || journal.append(events)
+        ? `They stay in ${journal.directory} for the next start.`
+        : "Those whose call had not returned are lost."
+    warn(`${events.length} event(s) could not be stored at exit. ${fate}`)
     process.exitCode ||= 1
     return
   }

@@ -109,8 +109,14 @@ export class Flusher {
   }
 
   private add(entry: Entry): void {
+    if (this.failure && this.buffer.size === 0 && !this.stopped) this.forgetOldFailure(this.failure.at)
     this.buffer.add(entry)
     this.schedule()
+  }
+
+  /** With nothing to retry, no success has cleared it, and it would refuse a burst long after the outage. */
+  private forgetOldFailure(at: number): void {
+    if (performance.now() - at > LONGEST_RETRY_MS) this.failure = null
   }
 
   private want(): void {

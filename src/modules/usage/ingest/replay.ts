@@ -11,6 +11,7 @@ import type { WriteStatus } from "./log-writer"
 const REMOVABLE_AFTER_MS = 2_000
 const EVENTS_AT_ONCE = 5_000
 const DAMAGED = ".damaged"
+const IS_DAMAGED = "has lines that cannot be read; the others were replayed"
 
 /** Replays the journal files of other processes. Doing so twice, or while their writer lives, adds nothing. */
 export class Replayer {
@@ -41,7 +42,7 @@ export class Replayer {
     })
     for (const file of names.filter((name) => name.includes(".journal") && !segments.has(name)).sort()) {
       const reason = await this.replayFile(file, database, sealedBefore)
-      if (reason) kept.push({ file, reason })
+      if (reason) kept.push({ file: reason === IS_DAMAGED ? damagedName(file) : file, reason })
     }
     const reported = new Set(this.kept.map(({ file }) => file))
     for (const { file, reason } of kept) {
@@ -53,7 +54,7 @@ export class Replayer {
   /** Returns why the file stays, if that needs an operator. */
   private async replayFile(file: string, database: string, sealedBefore: number): Promise<string | null> {
     const name = parseFileName(file)
-    if (file.endsWith(DAMAGED)) return "has lines that cannot be read; the others were replayed"
+    if (file.endsWith(DAMAGED)) return IS_DAMAGED
     if (!name) return "was written by another version"
     if (name.database !== database) return `belongs to another database (this one is ${database})`
     if (name.sealedAt >= sealedBefore) return null
@@ -73,8 +74,8 @@ export class Replayer {
       this.replayed += statuses.filter((status) => status === "written").length
     }
     if (!removable) return null
-    return (damagedLines > 0 ? rename(path, path + DAMAGED) : rm(path)).then(
-      () => null,
+    return (damagedLines > 0 ? rename(path, damagedName(path)) : rm(path)).then(
+      () => (damagedLines > 0 ? IS_DAMAGED : null),
       (error) => unlessGone(error, "was replayed but cannot be removed"),
     )
   }
@@ -83,4 +84,8 @@ export class Replayer {
 function unlessGone(error: unknown, reason: string): string | null {
   const { code } = error as NodeJS.ErrnoException
   return code === "ENOENT" ? null : `${reason}: ${code ?? messageOf(error)}`
+}
+
+function damagedName(file: string): string {
+  return file.endsWith(DAMAGED) ? file : file + DAMAGED
 }
