@@ -90,7 +90,7 @@ test("a hash made before an append is not cached after it", async () => {
     ledger.usage.record({ meter: "stale", subject: "a", quantity, occurredAt }, { wait: true })
   await record(1)
   const [{ fresh }] = await ledger.sql(
-    `select array[(subject_id, meter_id, hour, event_count, last_sequence, sha256('stale'))::usage_fresh_hash]::text as fresh
+    `select array[json_populate_record(usage_hour, '{"hash":"stale"}')]::text as fresh
      from usage_hour where meter_id = usage_meter_id('stale')`,
   )
   await record(2)

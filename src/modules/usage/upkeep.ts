@@ -13,6 +13,8 @@ type Pending = { installation: string; database: string; inbox: boolean; outbox:
 
 /** Brings the log up to date: on a timer, for the job, and before whatever reads it. */
 export class Upkeep {
+  private inboxInUse = false
+
   constructor(
     private readonly context: Context,
     private readonly flusher: Flusher,
@@ -27,6 +29,18 @@ export class Upkeep {
       "select exists (select from usage_inbox) as inbox",
     )
     if (inbox) await this.drainInbox()
+  }
+
+  /** As `beforeRead` and then `read`, but in one round trip for a host that has never metered a table. */
+  async readCurrent<Result extends { behind?: boolean }>(read: () => Promise<Result>): Promise<Result> {
+    if (!this.inboxInUse) {
+      await this.flusher.flush()
+      const result = await read()
+      if (!result.behind) return result
+      this.inboxInUse = true
+    }
+    await this.beforeRead()
+    return read()
   }
 
   /** A bill also takes in what other processes on this disk have queued or left behind. */

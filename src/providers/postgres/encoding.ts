@@ -17,5 +17,6 @@ export function selectionRecord(selection: SinkSelection): object {
     unwanted: selection.except.length > 0 ? selection.except : null,
     aggregation: selection.aggregation,
     property: selection.property,
+    with_hours: !selection.withoutHours,
   }
 }

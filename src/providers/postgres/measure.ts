@@ -9,7 +9,7 @@ export function measure(
   return sql.query(
     `select coalesce(total, 0) as total, coalesce(event_count, 0) as "eventCount", first_ms as "firstOccurredAt",
        last_ms as "lastOccurredAt", coalesce(last_sequence, 0) as "lastSequence", encode(root, 'hex') as root,
-       coalesce(hours, '') as hours
+       coalesce(hours, '') as hours, behind
      from usage_measure($1, $2)`,
     [JSON.stringify(selections.map(selectionRecord)), options.fromRows],
   )

@@ -31,18 +31,19 @@ export async function checkRollups(
   subjects: string[],
   repair: boolean,
 ): Promise<RollupCheck["wrong"]> {
-  const wrong = await sql.query<WrongHour>(
+  const wrong = await withoutJit<WrongHour>(
+    sql,
     `with subjects as (select usage_subject_id(name) as subject_id from unnest($1::text[]) as name),
      logged as (
-       select subject_id, meter_id, hour, h.*
-       from subjects, usage_logged_meters(subject_id) as meter_id,
-         usage_logged_hours(subject_id, meter_id, ${ALL_TIME.from}, ${ALL_TIME.to}) as hour,
-         usage_hash_hour(subject_id, meter_id, hour, ${WHOLE_HOUR}) h)
+       select h.*
+       from subjects s, usage_logged_meters(s.subject_id) as meter,
+         usage_logged_hours(s.subject_id, meter, ${ALL_TIME.from}, ${ALL_TIME.to}) as logged_hour,
+         usage_hash_hour(s.subject_id, meter, logged_hour, ${WHOLE_HOUR}) h)
      select subject_id, meter_id, hour, (select name from usage_subject where id = subject_id) as subject,
        (select name from usage_meter where id = meter_id) as meter
      from logged l full join (select * from usage_hour join subjects using (subject_id)) r using (subject_id, meter_id, hour)
-     where (l.event_count, l.total, l.first_ms, l.last_ms, l.last_sequence, l.hash)
-       is distinct from (r.event_count, r.total, r.first_ms, r.last_ms, r.last_sequence, coalesce(r.hash, l.hash))
+     where (l.event_count, l.total, l.first_ms, l.last_ms, l.last_sequence, l.largest, l.hash)
+       is distinct from (r.event_count, r.total, r.first_ms, r.last_ms, r.last_sequence, r.largest, coalesce(r.hash, l.hash))
      order by 1, 2, 3`,
     [subjects],
   )
@@ -54,6 +55,7 @@ function rebuild(sql: Sql, wrong: WrongHour[]): Promise<void> {
   const hours = "json_to_recordset($1) as w(subject_id integer, meter_id integer, hour integer)"
   const values = [JSON.stringify(wrong)]
   return sql.transaction(async (transaction) => {
+    await transaction.query("set local jit = off")
     await transaction.query("select usage_lock_subjects($1)", [
       [...new Set(wrong.map(({ subject }) => subject))],
     ])
@@ -62,9 +64,16 @@ function rebuild(sql: Sql, wrong: WrongHour[]): Promise<void> {
       values,
     )
     await transaction.query(
-      `insert into usage_hour (subject_id, meter_id, hour, event_count, total, first_ms, last_ms, last_sequence, hash)
-       select * from ${hours}, usage_hash_hour(w.subject_id, w.meter_id, w.hour, ${WHOLE_HOUR})`,
+      `insert into usage_hour select h.* from ${hours}, usage_hash_hour(w.subject_id, w.meter_id, w.hour, ${WHOLE_HOUR}) h`,
       values,
     )
+  })
+}
+
+/** The planner overrates the cost of this query, and would spend a second compiling it. */
+function withoutJit<Row>(sql: Sql, text: string, values: unknown[]): Promise<Row[]> {
+  return sql.transaction(async (transaction) => {
+    await transaction.query("set local jit = off")
+    return transaction.query<Row>(text, values)
   })
 }

@@ -73,12 +73,16 @@ export class Migration20270104000100UsageLog extends Migration {
         first_ms bigint not null,
         last_ms bigint not null,
         last_sequence bigint not null,
+        largest bigint not null,
         hour integer not null,
         total numeric not null,
         hash bytea,
         primary key (subject_id, meter_id, hour)
       ) with (fillfactor = 80);
-      create index usage_hour_meter on usage_hour (meter_id, hour);
+      -- The condition always holds. It keeps the planner from using this index to read one subject.
+      create index usage_hour_meter on usage_hour (meter_id, hour) where subject_id > 0;
+      create function usage_meter_hours(of_meter integer) returns setof usage_hour language sql stable
+        as $$ select * from usage_hour where meter_id = of_meter and subject_id > 0 $$;
       create index usage_hour_unhashed on usage_hour (hour) where hash is null;
 
       create table usage_problem (
@@ -125,6 +129,7 @@ export class Migration20270104000100UsageLog extends Migration {
     this.addSql(`
       -- The guard refuses this while the log holds events, and so the rollback.
       truncate usage_log;
+      drop function usage_meter_hours;
       drop table usage_outbox, usage_problem, usage_hour, usage_metadata, usage_log, usage_meter, usage_subject;
       drop sequence usage_sequence;
       drop function usage_refuse_change, usage_meter_id, usage_subject_id, usage_subject_hash, usage_now,

@@ -77,10 +77,10 @@ export class Migration20270104000300UsageAppend extends Migration {
         with hours as (
           select subject_id, meter_id, (occurred_ms / 3600000)::integer as hour, count(*) as event_count,
             sum(quantity) as total, min(occurred_ms) as first_ms, max(occurred_ms) as last_ms,
-            max(sequence) as last_sequence
+            max(sequence) as last_sequence, max(quantity) as largest
           from appended group by 1, 2, 3
         ), raised as (
-          insert into usage_hour as h (subject_id, meter_id, hour, event_count, total, first_ms, last_ms, last_sequence)
+          insert into usage_hour as h (subject_id, meter_id, hour, event_count, total, first_ms, last_ms, last_sequence, largest)
           select * from hours
           on conflict (subject_id, meter_id, hour) do update set
             event_count = h.event_count + excluded.event_count,
@@ -88,6 +88,7 @@ export class Migration20270104000300UsageAppend extends Migration {
             first_ms = least(h.first_ms, excluded.first_ms),
             last_ms = greatest(h.last_ms, excluded.last_ms),
             last_sequence = greatest(h.last_sequence, excluded.last_sequence),
+            largest = greatest(h.largest, excluded.largest),
             hash = null
         )
         select array_agg(subject_id) as ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,

@@ -9,8 +9,15 @@ export class Migration20270104000400UsageMeasure extends Migration {
     this.addSql(`
       create type usage_selection as (
         subject text, meter text, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[],
-        aggregation text, property text
+        aggregation text, property text, with_hours boolean
       );
+
+      -- Text that the properties of every match hold. Looking for it spares parsing most of the others.
+      create function usage_filter_hint(wanted jsonb) returns text language plpgsql immutable strict as $$
+      begin
+        return (select to_json(key)::text || ':' || case when jsonb_typeof(value) = 'string' then value::text else '' end
+                from jsonb_each(wanted) order by jsonb_typeof(value) = 'string' desc limit 1);
+      end $$;
 
       -- Inlined by the planner. Filters hold scalars only, so containment is equality.
       create function usage_rows(
@@ -19,21 +26,21 @@ export class Migration20270104000400UsageMeasure extends Migration {
         select * from usage_log l
         where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms >= from_ms and l.occurred_ms < to_ms
           and l.sequence < before
-          and (wanted is null or nullif(l.properties, '')::jsonb @> wanted)
+          and (wanted is null
+            or case when strpos(l.properties, (select usage_filter_hint(wanted))) > 0 then l.properties::jsonb @> wanted end)
           and (unwanted is null or (nullif(l.properties, '')::jsonb @> any (unwanted)) is not true)
       $$;
 
-      -- The selected events of one hour. A leaf begins with its instant and key, so leaves sort as events do.
+      -- The rollup of the selected events of one hour. A leaf begins with its instant and key, so leaves sort as events do.
       create function usage_hash_hour(
         of_subject integer, of_meter integer, of_hour integer, from_ms bigint, to_ms bigint, before bigint,
         wanted jsonb, unwanted jsonb[]
-      ) returns table (event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, hash bytea)
-      language sql stable as $$
-        select sum(event_count)::bigint, sum(total), min(first_ms), max(last_ms), max(last_sequence),
-          sha256(string_agg(hash, '' order by first_ms))
+      ) returns setof usage_hour language sql stable as $$
+        select of_subject, of_meter, sum(event_count)::bigint, min(first_ms), max(last_ms), max(last_sequence),
+          max(largest), of_hour, sum(total), sha256(string_agg(hash, '' order by first_ms))
         from (
           select count(*) as event_count, sum(quantity) as total, min(occurred_ms) as first_ms,
-            max(occurred_ms) as last_ms, max(sequence) as last_sequence,
+            max(occurred_ms) as last_ms, max(sequence) as last_sequence, max(quantity) as largest,
             sha256(string_agg(leaf, '\\x0a' order by leaf)) as hash
           from (
             select occurred_ms, quantity, sequence,
@@ -73,65 +80,72 @@ export class Migration20270104000400UsageMeasure extends Migration {
         meter integer := usage_meter_id(s.meter);
       begin
         if s.subject is not null then return array[usage_subject_id(s.subject)]; end if;
-        return array(select distinct subject_id from usage_hour
-          where meter_id = meter and hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer);
+        return array(select distinct subject_id from usage_meter_hours(meter)
+          where hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer);
       end $$;
 
-      create type usage_fresh_hash as (
-        subject_id integer, meter_id integer, hour integer, event_count bigint, last_sequence bigint, hash bytea
+      create type usage_measurement as (
+        event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, root bytea,
+        hours bytea, fresh usage_hour[], behind boolean
       );
 
       -- One subject's sum and hashes. Stable, so rollups and rows come from the caller's one snapshot.
-      create function usage_measure_subject(
-        of_subject integer, of_meter integer, s usage_selection, from_rows boolean,
-        out event_count bigint, out total numeric, out first_ms bigint, out last_ms bigint, out last_sequence bigint,
-        out root bytea, out hours bytea, out fresh usage_fresh_hash[]
-      ) language plpgsql stable as $$
-      #variable_conflict use_column
+      create function usage_measure_subject(of_subject integer, of_meter integer, s usage_selection, from_rows boolean)
+      returns usage_measurement language plpgsql stable as $$
       declare
-        unfiltered boolean := s.wanted is null and s.unwanted is null;
+        first_hour integer := s.from_ms / 3600000;
+        last_hour integer := (s.to_ms - 1) / 3600000;
+        from_ms bigint := s.from_ms;
+        to_ms bigint := s.to_ms;
+        -- With a filter no rollup will do, and none has a sequence number below zero.
+        whole_before bigint := case when s.wanted is null and s.unwanted is null then s.before else 0 end;
+        with_hours boolean := s.with_hours;
+        m usage_measurement;
+        all_cached boolean;
       begin
+        if not from_rows then
+          select coalesce(bool_and(hash is not null and first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before), true),
+            sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sha256(coalesce(string_agg(hash, ''), '')),
+            string_agg(int4send(hour) || hash, '') filter (where with_hours)
+          into all_cached, m.event_count, m.total, m.first_ms, m.last_ms, m.last_sequence, m.root, m.hours
+          from (select * from usage_hour where subject_id = of_subject and meter_id = of_meter
+                and hour between first_hour and last_hour order by hour) h;
+          if all_cached then return m; end if;
+        end if;
+
         with rollups as (
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash,
-            unfiltered and first_ms >= s.from_ms and last_ms < s.to_ms and last_sequence < s.before as whole
-          from usage_hour
-          where not from_rows and subject_id = of_subject and meter_id = of_meter
-            and hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer
+          select *, first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before as whole from usage_hour
+          where not from_rows and subject_id = of_subject and meter_id = of_meter and hour between first_hour and last_hour
         ), to_hash as (
           select hour, whole from rollups where hash is null or not whole
           union all
-          select hour, false from usage_logged_hours(of_subject, of_meter, s.from_ms, s.to_ms) as hour where from_rows
+          select hour, false from usage_logged_hours(of_subject, of_meter, from_ms, to_ms) as hour where from_rows
         ), measured as (
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, false as is_fresh
+          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, null::usage_hour as fresh
           from rollups where hash is not null and whole
           union all
-          select hour, h.*, whole
-          from to_hash, usage_hash_hour(of_subject, of_meter, hour, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) h
+          select h.hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when whole then h end
+          from to_hash t, usage_hash_hour(of_subject, of_meter, t.hour, from_ms, to_ms, s.before, s.wanted, s.unwanted) h
           order by hour
         )
         select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
-          sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, ''),
-          array_agg((of_subject, of_meter, hour, event_count, last_sequence, hash)::usage_fresh_hash) filter (where is_fresh)
-        into event_count, total, first_ms, last_ms, last_sequence, root, hours, fresh
-        from measured;
+          sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where with_hours),
+          array_agg(fresh) filter (where (fresh).hash is not null)
+        into m from measured;
+        return m;
       end $$;
 
       -- A hash is kept only if its hour is still what was hashed. A row that an append holds is skipped.
-      create function usage_cache_hashes(fresh usage_fresh_hash[]) returns void language plpgsql as $$
+      create function usage_cache_hashes(fresh usage_hour[]) returns void language plpgsql as $$
       begin
         update usage_hour h set hash = f.hash
         from unnest(fresh) f, lateral (
           select subject_id, meter_id, hour from usage_hour
           where (subject_id, meter_id, hour) = (f.subject_id, f.meter_id, f.hour)
-            and event_count = f.event_count and last_sequence = f.last_sequence and hash is null
+            and event_count = f.event_count and last_sequence = f.last_sequence
           for no key update skip locked) unchanged
         where (h.subject_id, h.meter_id, h.hour) = (unchanged.subject_id, unchanged.meter_id, unchanged.hour);
       end $$;
-
-      create type usage_measurement as (
-        event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, root bytea,
-        hours bytea, fresh usage_fresh_hash[]
-      );
 
       create function usage_measure_selection(s usage_selection, from_rows boolean) returns usage_measurement
       language plpgsql stable as $$
@@ -153,7 +167,9 @@ export class Migration20270104000400UsageMeasure extends Migration {
             null, array(select f from subjects, unnest(fresh) f limit 10000)
           into m from subjects;
         end if;
-        if s.aggregation <> 'sum' then
+        if s.aggregation = 'latest' then
+          m.total := usage_latest(s);
+        elsif s.aggregation <> 'sum' then
           select total into m.total from usage_cells(s, array[s.from_ms, s.to_ms], false, '{}');
         end if;
         return m;
@@ -164,8 +180,9 @@ export class Migration20270104000400UsageMeasure extends Migration {
       declare
         s usage_selection;
         m usage_measurement;
-        fresh usage_fresh_hash[] := '{}';
-        one usage_fresh_hash;
+        fresh usage_hour[] := '{}';
+        one usage_hour;
+        behind boolean := exists (select from usage_inbox);
       begin
         for s in select * from json_populate_recordset(null::usage_selection, selections) loop
           m := usage_measure_selection(s, from_rows);
@@ -173,6 +190,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
             fresh := array_append(fresh, one);
           end loop;
           m.fresh := null;
+          m.behind := behind;
           return next m;
         end loop;
         -- Last, so that the row locks are held for a moment only.
@@ -184,8 +202,8 @@ export class Migration20270104000400UsageMeasure extends Migration {
   override down(): void {
     this.addSql(`
       drop function usage_measure, usage_measure_selection, usage_cache_hashes, usage_measure_subject,
-        usage_subjects_in, usage_logged_meters, usage_logged_hours, usage_hash_hour, usage_rows;
-      drop type usage_measurement, usage_fresh_hash, usage_selection;
+        usage_subjects_in, usage_logged_meters, usage_logged_hours, usage_hash_hour, usage_rows, usage_filter_hint;
+      drop type usage_measurement, usage_selection;
     `)
   }
 }

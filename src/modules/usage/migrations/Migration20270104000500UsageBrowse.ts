@@ -18,6 +18,19 @@ export class Migration20270104000500UsageBrowse extends Migration {
         where strpos(l.properties, '"correction_of":') > 0 and named is not null and v.key is not null
       $$;
 
+      create function usage_latest(s usage_selection) returns bigint language plpgsql stable set enable_sort = off as $$
+      declare
+        meter integer := usage_meter_id(s.meter);
+        subject_ids integer[] := usage_subjects_in(s);
+      begin
+        return (
+          select last.quantity from unnest(subject_ids) as id, lateral (
+            select * from usage_rows(id, meter, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) l
+            where (l.occurred_ms, l.key) not in (select * from usage_voided(subject_ids, meter, s))
+            order by l.occurred_ms desc, l.key desc limit 1) last
+          order by last.occurred_ms desc, last.key desc limit 1);
+      end $$;
+
       create function usage_cells(s usage_selection, edges bigint[], by_subject boolean, by_properties text[])
       returns table (bucket integer, subject_id integer, group_values jsonb, total numeric, event_count bigint)
       language plpgsql stable ${BY_INDEX} as $$
@@ -28,23 +41,32 @@ export class Migration20270104000500UsageBrowse extends Migration {
         subject_ids integer[];
         stands text := 'true';
       begin
-        if s.aggregation = 'sum' and s.wanted is null and s.unwanted is null and cardinality(by_properties) = 0 then
+        if s.aggregation <> 'sum' then
+          subject_ids := usage_subjects_in(s);
+          if exists (select from usage_voided(subject_ids, meter, s)) then
+            stands := '(l.occurred_ms, l.key) not in (select * from usage_voided($1, $2, $3))';
+          end if;
+        end if;
+
+        if s.aggregation in ('sum', 'max') and stands = 'true' and s.wanted is null and s.unwanted is null
+          and cardinality(by_properties) = 0 then
           -- An hour whose events all lie in one bucket is read from its rollup, any other from its rows.
           return query
             with rollups as (
-              select subject_id, hour, total, event_count, width_bucket(first_ms, edges) as bucket,
-                first_ms >= s.from_ms and last_ms < s.to_ms
+              select subject_id, hour, total, largest, event_count, width_bucket(first_ms, edges) as bucket,
+                first_ms >= s.from_ms and last_ms < s.to_ms and last_sequence < s.before
                   and width_bucket(first_ms, edges) = width_bucket(last_ms, edges) as whole
               from (select * from usage_hour where subject_id = subject and meter_id = meter
                     union all
-                    select * from usage_hour where s.subject is null and meter_id = meter) h
+                    select * from usage_meter_hours(meter) where s.subject is null) h
               where hour between (s.from_ms / 3600000)::integer and ((s.to_ms - 1) / 3600000)::integer
             )
-            select bucket - 1, case when by_subject then subject_id end, '[]'::jsonb, sum(total), sum(event_count)::bigint
+            select bucket - 1, case when by_subject then subject_id end, '[]'::jsonb,
+              case s.aggregation when 'sum' then sum(total) else max(largest) end, sum(event_count)::bigint
             from (
-              select bucket, subject_id, total, event_count from rollups where whole
+              select bucket, subject_id, total, largest, event_count from rollups where whole
               union all
-              select width_bucket(l.occurred_ms, edges), r.subject_id, l.quantity, 1
+              select width_bucket(l.occurred_ms, edges), r.subject_id, l.quantity, l.quantity, 1
               from rollups r, usage_rows(r.subject_id, meter, greatest(s.from_ms, r.hour * 3600000::bigint),
                 least(s.to_ms, (r.hour + 1) * 3600000::bigint), s.before, null, null) l
               where not whole
@@ -52,10 +74,7 @@ export class Migration20270104000500UsageBrowse extends Migration {
           return;
         end if;
 
-        subject_ids := usage_subjects_in(s);
-        if s.aggregation <> 'sum' and exists (select from usage_voided(subject_ids, meter, s)) then
-          stands := '(l.occurred_ms, l.key) not in (select * from usage_voided($1, $2, $3))';
-        end if;
+        subject_ids := coalesce(subject_ids, usage_subjects_in(s));
         return query execute format(
           $query$
             select %s, %s, jsonb_build_array(%s), coalesce(%s, 0)::numeric, count(*)
@@ -81,7 +100,7 @@ export class Migration20270104000500UsageBrowse extends Migration {
       -- The log has no index across subjects, which would slow every append. So all subjects are read a
       -- slice of time at once, from those that the rollup shows to be active in it.
       create function usage_page(s usage_selection, after_ms bigint, after_key bytea, wanted_rows integer)
-      returns setof usage_log language plpgsql stable ${BY_INDEX} as $$
+      returns setof usage_log language plpgsql stable ${BY_INDEX} set enable_sort = off as $$
       declare
         meter integer := usage_meter_id(s.meter);
         subject integer := usage_subject_id(s.subject);
@@ -99,21 +118,21 @@ export class Migration20270104000500UsageBrowse extends Migration {
         end if;
 
         while wanted_rows > 0 and slice_from < s.to_ms loop
-          select min(hour) into next_hour from usage_hour
-          where meter_id = meter and hour >= (slice_from / 3600000)::integer;
+          select min(hour) into next_hour from usage_meter_hours(meter)
+          where hour >= (slice_from / 3600000)::integer;
           exit when next_hour is null;
           select min(first_ms) as first_ms, max(last_ms) as last_ms, sum(event_count) as event_count into active
-          from usage_hour where meter_id = meter and hour = next_hour;
+          from usage_meter_hours(meter) where hour = next_hour;
 
           slice_from := greatest(slice_from, active.first_ms);
           slice_to := least(s.to_ms, (next_hour + 1) * 3600000::bigint,
             slice_from + ceil((active.last_ms - active.first_ms + 1) * widen * wanted_rows / active.event_count));
           if slice_to > active.last_ms then slice_to := least(s.to_ms, (next_hour + 1) * 3600000::bigint); end if;
           return query
-            select l.* from usage_hour h, lateral (
+            select l.* from usage_meter_hours(meter) h, lateral (
               select * from usage_rows(h.subject_id, meter, slice_from, slice_to, s.before, s.wanted, s.unwanted) r
               where r.occurred_ms > after_ms or r.key > after_key order by r.occurred_ms, r.key limit wanted_rows) l
-            where h.meter_id = meter and h.hour = next_hour and h.last_ms >= slice_from and h.first_ms < slice_to
+            where h.hour = next_hour and h.last_ms >= slice_from and h.first_ms < slice_to
             order by l.occurred_ms, l.key limit wanted_rows;
           get diagnostics found_rows = row_count;
           wanted_rows := wanted_rows - found_rows;
@@ -125,6 +144,6 @@ export class Migration20270104000500UsageBrowse extends Migration {
   }
 
   override down(): void {
-    this.addSql("drop function usage_page, usage_cells, usage_voided;")
+    this.addSql("drop function usage_page, usage_cells, usage_latest, usage_voided;")
   }
 }

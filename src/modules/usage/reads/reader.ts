@@ -56,10 +56,10 @@ export class Reader {
   async aggregate(input: unknown): Promise<Reading.UsageSnapshot> {
     const { options, sinks, database } = this.context
     const selection = selectionOf(options, parse(Reading.aggregateSchema, input))
-    await this.upkeep.beforeRead()
-    const [measure] = await sinks
-      .of(selection.meter)
-      .measure(database.reads, [selection], { fromRows: false })
+    const measure = await this.upkeep.readCurrent(async () => {
+      const asked = [{ ...selection, withoutHours: true }]
+      return (await sinks.of(selection.meter).measure(database.reads, asked, { fromRows: false }))[0]
+    })
     const { sink } = meterOptions(options, selection.meter)
     return { ...snapshotFacts(selection, measure), sink, computedAt: iso(Date.now()) }
   }

@@ -1,0 +1,117 @@
+import { Client } from "pg"
+import { afterAll, beforeAll, expect, test } from "vitest"
+import { PostgresSink } from "../../src/providers/postgres/service"
+import { SUM } from "../../src/core/selection"
+import { columnTypes } from "../../src/modules/usage/database/driver"
+import { toKeyedEvent } from "../../src/core/event"
+import type { Sql } from "../../src/modules/usage/sink"
+import { useLedger } from "./harness"
+
+// The hot queries run inside functions, which EXPLAIN does not open, so auto_explain reports their plans as they run.
+
+const HOUR = 3_600_000
+const START = Date.parse("2026-03-01T00:00:00Z")
+const [SUBJECTS, HOURS, EVENTS] = [20, 50, 50_000]
+const ledger = useLedger()
+const sink = new PostgresSink()
+let client: Client
+let nodes: Record<string, never>[] = []
+
+const sql: Sql = {
+  query: async (text, values) => (await client.query({ text, values, types: columnTypes })).rows,
+  transaction: (work) => work(sql),
+}
+const event = (n) => ({
+  meter: "api",
+  subject: `s${n % SUBJECTS}`,
+  quantity: 1,
+  occurredAt: START + Math.floor(((n % EVENTS) / EVENTS) * HOURS * HOUR),
+  idempotencyKey: `${n}`,
+})
+const keyed = (count, first = 0) =>
+  Array.from({ length: count }, (_, n) => toKeyedEvent(event(first + n), 0, { now: START }))
+const selection = {
+  ...SUM,
+  meter: "api",
+  subject: "s1",
+  from: START,
+  to: START + HOURS * HOUR,
+  match: null,
+  except: [],
+}
+const measure = (fields = {}, fromRows = false) =>
+  sink.measure(sql, [{ ...selection, ...fields }], { fromRows })
+const list = (fields) =>
+  sink.list(sql, { ...selection, after: null, limit: 10, withMetadata: true, ...fields })
+
+/** The rows that `work` read from each table, after checking that it scanned no large one whole. */
+async function rowsRead(work: () => Promise<unknown>) {
+  nodes = []
+  await client.query("set auto_explain.log_min_duration = 0")
+  await work()
+  await client.query("set auto_explain.log_min_duration = -1")
+  const scans = nodes.filter(
+    (node) => /Scan/.test(node["Node Type"]) && /^usage_(log|hour)$/.test(node["Relation Name"]),
+  )
+  expect(scans.filter((node) => node["Actual Loops"] > 0 && !/^Index/.test(node["Node Type"]))).toEqual([])
+  const read = { usage_log: 0, usage_hour: 0 }
+  for (const node of scans)
+    read[node["Relation Name"]] +=
+      (node["Actual Rows"] + (node["Rows Removed by Filter"] ?? 0)) * node["Actual Loops"]
+  expect(nodes.length).toBeGreaterThan(0)
+  return read
+}
+
+beforeAll(async () => {
+  client = new Client(ledger.url)
+  await client.connect()
+  const flatten = (node) => [node, ...(node.Plans ?? []).flatMap(flatten)]
+  client.on("notice", ({ message }) =>
+    nodes.push(...flatten(JSON.parse(message!.slice(message!.indexOf("{"))).Plan)),
+  )
+  await client.query(`load 'auto_explain'; set auto_explain.log_nested_statements = on; set auto_explain.log_analyze = on;
+    set auto_explain.log_timing = off; set auto_explain.log_format = json; set auto_explain.log_level = notice`)
+  // Plans are first made on tables known to be tiny, and must stay good as they grow.
+  await client.query(
+    "alter table usage_log set (autovacuum_enabled = off); alter table usage_hour set (autovacuum_enabled = off)",
+  )
+  await sink.append(sql, keyed(2))
+  await client.query("analyze")
+  for (const fromRows of [false, true]) await measure({ aggregation: "latest" }, fromRows)
+  for (const subject of ["s1", null]) await list({ subject })
+  await sink.append(sql, keyed(EVENTS))
+  await measure()
+})
+afterAll(() => client.end())
+
+test("an append reads nothing of the log but the keys that it repeats", async () => {
+  expect((await rowsRead(() => sink.append(sql, keyed(100)))).usage_log).toBeLessThanOrEqual(200)
+  expect((await rowsRead(() => sink.append(sql, keyed(1, EVENTS)))).usage_log).toBe(0)
+})
+
+test("a sum reads its hours and no event, and only the events of the hours that it cuts", async () => {
+  expect(await rowsRead(() => measure())).toEqual({ usage_log: 0, usage_hour: HOURS })
+  const cut = await rowsRead(() => measure({ from: START + HOUR / 2, to: selection.to - HOUR / 2 }))
+  expect(cut.usage_log).toBe(EVENTS / SUBJECTS / HOURS)
+})
+
+test("max, latest and a daily breakdown read at most the last events", async () => {
+  const edges = [START, START + 24 * HOUR, selection.to]
+  expect((await rowsRead(() => measure({ aggregation: "max" }))).usage_log).toBe(0)
+  expect((await rowsRead(() => measure({ aggregation: "latest" }))).usage_log).toBeLessThan(50)
+  const breakdown = () =>
+    sink.breakdown(sql, { ...selection, edges, bySubject: false, byProperties: [], limit: 10 })
+  expect(await rowsRead(breakdown)).toEqual({ usage_log: 0, usage_hour: HOURS })
+})
+
+test("verifying reads each of its own events once, and no rollup", async () => {
+  const read = await rowsRead(() => measure({}, true))
+  expect(read.usage_hour).toBe(0)
+  expect(read.usage_log).toBeLessThanOrEqual(EVENTS / SUBJECTS + HOURS + 1)
+})
+
+test.each(["s1", null])("a page of subject %s costs a page, wherever it is", async (subject) => {
+  for (const after of [null, { occurredAt: selection.to - HOUR, key: keyed(1)[0].key }]) {
+    expect((await rowsRead(() => list({ subject, after }))).usage_log).toBeLessThan(100)
+  }
+})
