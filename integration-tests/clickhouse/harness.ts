@@ -1,7 +1,13 @@
+import { fork } from "node:child_process"
+import { once } from "node:events"
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
 import { afterAll, beforeAll, onTestFinished } from "vitest"
 import { startClickHouse } from "../../scripts/lib/clickhouse"
 import type { ClickHouseServer } from "../../scripts/lib/clickhouse"
 import { clickHouseProvider } from "../../scripts/lib/clickhouse-provider"
+import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import { createLedger } from "../module/harness"
 
 /** One ClickHouse for a file. What it returns makes a pair of empty databases, one there and one in Postgres. */
@@ -22,3 +28,21 @@ export function useClickHouse() {
 
 export const YEAR = { from: "2024-01-01T00:00:00Z", to: "2025-01-01T00:00:00Z" }
 export const PERIOD = { startsAt: YEAR.from, endsAt: YEAR.to }
+
+/** A module in another process. It takes one call at a time. */
+export function forkModule(databaseUrl: string, options: UsagePluginOptions) {
+  const journalDir = mkdtempSync(join(tmpdir(), "usage-journal-"))
+  const args = [databaseUrl, JSON.stringify({ journalDir, ...options })]
+  const child = fork(join(__dirname, "remote-module.ts"), args, { execArgv: ["--import", "tsx"] })
+  const exited = once(child, "exit")
+  const kill = async () => void (child.kill("SIGKILL"), await exited)
+  onTestFinished(() => kill().then(() => rmSync(journalDir, { recursive: true })))
+  return {
+    journalDir,
+    kill,
+    async call(method: string, ...args: unknown[]) {
+      child.send({ method, args })
+      return (await once(child, "message"))[0]
+    },
+  }
+}

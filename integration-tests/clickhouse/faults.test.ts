@@ -1,0 +1,196 @@
+import { inspect } from "node:util"
+import { expect, test } from "vitest"
+import { clickHouseProvider } from "../../scripts/lib/clickhouse-provider"
+import { DAY_MS } from "../../src/core/time"
+import { schemaStatements } from "../../src/providers/clickhouse/schema"
+import { literal } from "../../src/providers/clickhouse/sql"
+import { until } from "../support/until"
+import { startGate } from "./gate"
+import { forkModule, PERIOD, useClickHouse, YEAR } from "./harness"
+
+const createDatabases = useClickHouse()
+
+const calls = { meter: "calls", subject: "acme" }
+const call = (idempotencyKey: string, quantity = 1, more = {}) => ({
+  ...calls,
+  quantity,
+  idempotencyKey,
+  occurredAt: YEAR.from,
+  ...more,
+})
+const wait = { wait: true } as const
+
+async function behindGate() {
+  const { ledger, clickhouse } = await createDatabases()
+  const gate = await startGate(clickhouse.url)
+  const optionsWith = (timeoutMs?: number) => ({
+    providers: [clickHouseProvider({ url: gate.url, timeoutMs })],
+    meters: { calls: { sink: "clickhouse" } },
+    billing: { currency: "usd", closeDelayMs: 0, rates: [{ meter: "calls", unitAmount: 1 }] },
+    flushIntervalMs: 100,
+  })
+  const module = await ledger.start(optionsWith())
+  return {
+    ...module,
+    ledger,
+    clickhouse,
+    gate,
+    options: optionsWith(),
+    total: async () => (await module.usage.aggregate({ ...calls, ...YEAR })).total,
+    /** Leaves an insert on its way whose process is dead. */
+    async abandon(event: object) {
+      const dying = forkModule(ledger.url, optionsWith(30_000))
+      gate.fault = "hold"
+      void dying.call("record", event, wait)
+      await until("the insert is on its way", () => gate.held.length > 0, 90_000)
+      await dying.kill()
+      gate.fault = null
+    },
+    impatient: () => ledger.start(optionsWith(2_000)),
+  }
+}
+
+test("starts while ClickHouse is down, and stores what it acknowledged once that is back", async () => {
+  const { ledger, gate, options, total } = await behindGate()
+  gate.fault = "down"
+  const { usage } = await ledger.start(options)
+  await usage.record({ ...call("other"), meter: "in-postgres", subject: "other" }, wait)
+  expect((await usage.closePeriod({ subject: "other", ...PERIOD })).result.lines).toContainEqual(
+    expect.objectContaining({ meter: "in-postgres", quantity: 1 }),
+  )
+  await usage.record([call("a", 1), call("b", 10)])
+  await expect(usage.flush()).rejects.toMatchObject({ type: "unavailable" })
+  gate.fault = null
+  await usage.flush()
+  expect(await total()).toBe(11)
+})
+
+test("counts once an insert that went in but was never answered", async () => {
+  const { usage, gate, total, clickhouse } = await behindGate()
+  gate.fault = "unanswered"
+  await usage.record([call("a", 1), call("b", 10)])
+  await expect(usage.flush()).rejects.toMatchObject({ type: "unavailable" })
+  gate.fault = null
+  expect(await total()).toBe(11)
+  expect((await clickhouse.query("SELECT key FROM usage_events")).length).toBeGreaterThanOrEqual(4)
+})
+
+test("an insert that timed out changes neither a winner nor a closed period when it lands", async () => {
+  const { usage, gate, total, impatient, clickhouse } = await behindGate()
+  await usage.record(call("first"), wait)
+  const other = await impatient()
+  gate.fault = "hold"
+  await expect(other.usage.record([call("a", 10), call("b", 100)], wait)).rejects.toMatchObject({
+    type: "unavailable",
+  })
+  expect(gate.held).not.toEqual([])
+  gate.fault = null
+
+  expect((await usage.record(call("a", 1000), wait)).statuses).toEqual(["written"])
+  const { result } = await usage.closePeriod({ subject: "acme", ...PERIOD })
+  await gate.release()
+  expect(await clickhouse.query("SELECT 1 FROM usage_events WHERE quantity = 10")).not.toEqual([])
+  expect([result.total, await total()]).toEqual([1001, 1001])
+  expect(await usage.verifyPeriod(result.periodId)).toMatchObject({ matches: true, intact: true })
+})
+
+test("an insert whose process was killed does not outlast an erasure or a cleared history", async () => {
+  const { usage, gate, total, abandon, ledger, clickhouse } = await behindGate()
+  await usage.record(call("first"), wait)
+  await abandon([call("a", 10), call("b", 10, { subject: "shy", metadata: { ip: "192.0.2.1" } })])
+  await usage.eraseSubject({ subject: "acme" })
+  await usage.clearHistory({ subject: "shy" })
+  await usage.record(call("again", 5, { occurredAt: new Date(Date.now() + 60_000) }), wait)
+  await gate.release()
+  expect(await total()).toBe(0)
+
+  await ledger.setClock(Date.now() + DAY_MS + 60_000)
+  await usage.runUpkeep()
+  expect(
+    await clickhouse.query(
+      "SELECT subject, toInt32(quantity) AS quantity, metadata FROM usage_events ORDER BY subject",
+    ),
+  ).toEqual([
+    { subject: "acme", quantity: 5, metadata: "" },
+    { subject: "shy", quantity: 10, metadata: "" },
+  ])
+  expect(await clickhouse.query("SELECT 1 FROM usage_keys WHERE subject = 'acme'")).toHaveLength(1)
+  expect(await ledger.sql("select from usage_sink_deletion")).toEqual([])
+})
+
+test("gives no insert's number out again after Postgres has lost its last draws", async () => {
+  const { usage, gate, total, ledger } = await behindGate()
+  await usage.record(call("first"), wait)
+  const [{ last_value }] = await ledger.sql("select last_value from usage_sink_insert")
+  gate.fault = "unanswered"
+  await expect(usage.record(call("a", 10), wait)).rejects.toThrow()
+  gate.fault = null
+  // What recovery from a crash does.
+  await ledger.sql(`truncate usage_sink_epoch; select setval('usage_sink_insert', ${last_value})`)
+  await usage.record(call("a", 10), wait)
+  expect(await total()).toBe(11)
+})
+
+test("keeps one row in Postgres for any number of appends", async () => {
+  const { usage, ledger } = await behindGate()
+  for (let index = 0; index < 5; index++) await usage.record(call(`${index}`), wait)
+  expect(await ledger.sql("select from usage_sink_commit")).toHaveLength(1)
+})
+
+test("refuses to bill from a database that lacks the events", async () => {
+  const { usage, ledger, options } = await behindGate()
+  await usage.record(call("a"), wait)
+  const { providers } = await createDatabases()
+  const misled = await ledger.start({ ...options, providers })
+  await expect(misled.usage.closePeriod({ subject: "acme", ...PERIOD })).rejects.toThrow(/lacks their tables/)
+})
+
+test("shows its password in no error, log line or status", async () => {
+  const { ledger, gate, options } = await behindGate()
+  const password = "hunter2-secret"
+  const url = Object.assign(new URL(gate.url), { password }).href
+  const shown: unknown[] = []
+  const start = (given: object) =>
+    ledger.start({ ...options, providers: [clickHouseProvider(given as never)] })
+
+  for (const wrong of [
+    { url: `${url}?x=1` },
+    { url: url.replace("http", "tcp") },
+    { url: url.replace("-secret", "-secret%") },
+    { url, password },
+  ]) {
+    shown.push(await start(wrong).catch((error) => error))
+    expect(shown.at(-1)).toMatchObject({
+      type: "invalid_data",
+      message: expect.stringMatching(/url: must be|password: is not/),
+    })
+  }
+  const { usage, warnings } = await start({ url })
+  await usage.record(call("a"))
+  for (const fault of [null, "down"] as const) {
+    gate.fault = fault
+    shown.push(await usage.flush().catch((error) => error), await usage.getStatus())
+  }
+  const text = inspect([shown, warnings], { depth: null, showHidden: true })
+  expect(text).toMatch(/AUTHENTICATION_FAILED[^]*ECONNRESET/)
+  expect(text).not.toContain(password)
+})
+
+test("sets aside an event that ClickHouse refuses, and stores the rest of its batch", async () => {
+  const { usage, clickhouse } = await behindGate()
+  await usage.record(call("first"), wait)
+  await clickhouse.command("ALTER TABLE usage_events ADD CONSTRAINT small CHECK quantity < 100")
+  await usage.record([call("a", 10), call("b", 100)])
+  expect((await usage.aggregate({ ...calls, ...YEAR })).total).toBe(11)
+  expect((await usage.listProblems()).problems).toMatchObject([{ kind: "set_aside" }])
+})
+
+test("has tables for a cluster that ClickHouse can parse", async () => {
+  const { clickhouse } = await createDatabases()
+  for (const statement of schemaStatements("main")) {
+    const [{ formatted }] = await clickhouse.query<{ formatted: string }>(
+      `SELECT formatQuery(${literal(statement)}) AS formatted`,
+    )
+    expect(formatted).toContain("ON CLUSTER main")
+  }
+})
