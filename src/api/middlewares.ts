@@ -1,4 +1,4 @@
-import { defineMiddlewares } from "@medusajs/framework/http"
+import { authenticate, defineMiddlewares } from "@medusajs/framework/http"
 import { authenticateEarly } from "../http/auth/authenticate"
 
 // "/admin/usage/*" would also match a host's own "/admin/usage-report".
@@ -10,5 +10,6 @@ export default defineMiddlewares({
     { matcher: "/admin*", middlewares: [authenticateEarly] },
     // `adminRoute` reads the body itself, once the caller is known.
     ...PATHS.map((matcher) => ({ matcher, bodyParser: false as const })),
+    { matcher: "/store/usage", middlewares: [authenticate("customer", ["session", "bearer"])] },
   ],
 })

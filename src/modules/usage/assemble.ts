@@ -17,6 +17,9 @@ import { Lifecycle } from "./lifecycle"
 import { registerMetrics } from "./metrics"
 import type { UsageOptions } from "./options"
 import { Outbox } from "./outbox"
+import { CustomerView } from "./overview/customer"
+import { Directory } from "./overview/directory"
+import { Overview } from "./overview/overview"
 import { Audit } from "./periods/audit"
 import { BillingJob } from "./periods/billing-job"
 import { Closing } from "./periods/closing"
@@ -61,6 +64,9 @@ export type Parts = {
   settlements: Settlements
   grants: Grants
   erasure: Erasure
+  overview: Overview
+  directory: Directory
+  customerView: CustomerView
 }
 
 function createContext(dependencies: ModuleDependencies, options: UsageOptions): Context {
@@ -99,24 +105,29 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   const periods = new Periods(context)
   const closing = new Closing(context, upkeep, periods)
   const quotas = new Quotas(context, flusher, lastSeen, lifecycle)
+  const reader = new Reader(context, upkeep)
+  const subjects = new Subjects(context, closing, upkeep)
   return {
     lifecycle,
     upkeep,
     status,
     recorder,
     corrections: new Corrections(context, upkeep),
-    reader: new Reader(context, upkeep),
+    reader,
     periods,
     closing,
     audit: new Audit(context, upkeep),
     results: new Results(context),
     uncovered: new UncoveredUsage(context, upkeep),
     subscriptions: new Subscriptions(context, thresholds),
-    subjects: new Subjects(context, closing, upkeep),
+    subjects,
     billing: new BillingJob(context, upkeep),
     quotas,
     settlements: new Settlements(context, recorder, flusher, lastSeen, thresholds),
     grants: new Grants(context, upkeep),
+    overview: new Overview(context, upkeep),
+    directory: new Directory(context, upkeep),
+    customerView: new CustomerView(context, subjects, reader),
     erasure: new Erasure(context, upkeep, lastSeen),
   }
 }

@@ -1,4 +1,5 @@
 import type { UsageEventInput } from "../../core/event"
+import type * as Overview from "../../core/requests/overview"
 import type * as Periods from "../../core/requests/periods"
 import type * as Quotas from "../../core/requests/quotas"
 import type * as Reading from "../../core/requests/reading"
@@ -53,8 +54,22 @@ export class UsageModuleService {
     return this.parts.reader.breakdown(input)
   }
 
-  checkRollups(input: Reading.CheckRollupsInput = {}): Promise<Reading.RollupCheck> {
-    return this.parts.reader.checkRollups(input)
+  async checkRollups(input: Reading.CheckRollupsInput = {}): Promise<Reading.RollupCheck> {
+    const check = await this.parts.reader.checkRollups(input)
+    if (input.repair) await this.parts.overview.repair()
+    return check
+  }
+
+  getOverview(input: Overview.OverviewInput = {}): Promise<Overview.UsageOverview> {
+    return this.parts.overview.get(input)
+  }
+
+  listSubjects(input: Overview.ListSubjectsInput = {}): Promise<Overview.SubjectPage> {
+    return this.parts.directory.list(input)
+  }
+
+  getCustomerUsage(subject: string): Promise<Overview.CustomerUsage> {
+    return this.parts.customerView.get(subject)
   }
 
   getStatus(): Promise<Status.UsageStatus> {
@@ -66,8 +81,9 @@ export class UsageModuleService {
   }
 
   /** What the `usage-flush` job runs: flushes, replays journals, delivers events and hashes finished hours. */
-  runUpkeep(): Promise<void> {
-    return this.parts.upkeep.run()
+  async runUpkeep(): Promise<void> {
+    await this.parts.upkeep.run()
+    await this.parts.overview.keepWarm()
   }
 
   /** What the `usage-billing` job runs: opens, closes and adjusts the periods that are due. */

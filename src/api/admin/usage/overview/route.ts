@@ -1,0 +1,14 @@
+import { overviewSchema } from "../../../../core/requests/overview"
+import { adminRoute } from "../../../../http/admin-route"
+
+export const AUTHENTICATE = false
+
+export const GET = adminRoute(
+  {
+    name: "getOverview",
+    summary: "Sum up a month of every meter and subject",
+    permission: "read",
+    query: overviewSchema,
+  },
+  ({ usage, query }) => usage.getOverview(query),
+)

@@ -1,0 +1,17 @@
+import type { UsageSettings } from "../../../../../core/requests/overview"
+import { adminRoute } from "../../../../../http/admin-route"
+
+export const AUTHENTICATE = false
+
+export const GET = adminRoute(
+  { name: "getSettings", summary: "Name the configured plans and meters", permission: "read" },
+  async ({ usage: { options } }): Promise<UsageSettings> => ({
+    plans: Object.keys(options.plans),
+    hasDefaultTerms: options.billing.currency !== undefined,
+    meters: Object.entries(options.meters).map(([meter, { aggregation, unit }]) => ({
+      meter,
+      aggregation,
+      unit: unit ?? null,
+    })),
+  }),
+)

@@ -1,0 +1,36 @@
+import { calendarWindow } from "../../../core/calendar"
+import type { CustomerUsage } from "../../../core/requests/overview"
+import { iso } from "../../../core/time"
+import type { Context } from "../context"
+import { databaseNow } from "../database/locks"
+import { meterOptions } from "../options"
+import { metersWithEvents } from "../periods/rate-from-log"
+import type { Subjects } from "../periods/subjects"
+import type { Reader } from "../reads/reader"
+import { dayOf } from "./days"
+
+/** A subject's usage without what is the shop's own business: events, metadata, overrides and digests. */
+export class CustomerView {
+  constructor(
+    private readonly context: Context,
+    private readonly subjects: Subjects,
+    private readonly reader: Reader,
+  ) {}
+
+  async get(given: unknown): Promise<CustomerUsage> {
+    const { options, database, sinks } = this.context
+    const { subject, period, preview, quotas } = await this.subjects.get(given)
+    const month = calendarWindow(await databaseNow(database.reads), "month")
+    const window = { from: period?.startsAt ?? iso(month.from), to: period?.endsAt ?? iso(month.to) }
+
+    const meters: CustomerUsage["meters"] = []
+    const [used] = await metersWithEvents(database.reads, sinks, [subject])
+    for (const meter of used.sort()) {
+      const { rows } = await this.reader.breakdown({ meter, subject, ...window, interval: "day" })
+      const days = rows.map(({ from, total }) => ({ day: dayOf(Date.parse(from)), total }))
+      if (days.length > 0) meters.push({ meter, unit: meterOptions(options, meter).unit ?? null, days })
+    }
+    const amount = preview && { currency: preview.currency, total: preview.total }
+    return { ...window, plan: period?.plan ?? null, quotas, meters, amount }
+  }
+}
