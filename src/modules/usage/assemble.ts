@@ -15,6 +15,7 @@ import { Recorder } from "./ingest/recorder"
 import { Replayer } from "./ingest/replay"
 import { Lifecycle } from "./lifecycle"
 import { registerMetrics } from "./metrics"
+import { Mover } from "./moves/mover"
 import type { UsageOptions } from "./options"
 import { Outbox } from "./outbox"
 import { CustomerView } from "./overview/customer"
@@ -64,6 +65,7 @@ export type Parts = {
   settlements: Settlements
   grants: Grants
   erasure: Erasure
+  mover: Mover
   overview: Overview
   directory: Directory
   customerView: CustomerView
@@ -128,6 +130,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     overview: new Overview(context, upkeep),
     directory: new Directory(context, upkeep),
     customerView: new CustomerView(context, subjects, reader),
+    mover: new Mover(context),
     erasure: new Erasure(context, upkeep, lastSeen),
   }
 }

@@ -1,4 +1,5 @@
 import type { UsageEventInput } from "../../core/event"
+import type * as Moves from "../../core/requests/moves"
 import type * as Overview from "../../core/requests/overview"
 import type * as Periods from "../../core/requests/periods"
 import type * as Quotas from "../../core/requests/quotas"
@@ -58,6 +59,11 @@ export class UsageModuleService {
     const check = await this.parts.reader.checkRollups(input)
     if (input.repair) await this.parts.overview.repair()
     return check
+  }
+
+  /** Does the next few seconds of a move between sinks. Call it until it says `done`. */
+  moveMeter(input: Moves.MoveMeterInput): Promise<Moves.MoveProgress> {
+    return this.parts.mover.advance(input)
   }
 
   getOverview(input: Overview.OverviewInput = {}): Promise<Overview.UsageOverview> {
