@@ -1,3 +1,4 @@
+import { cpus } from "node:os"
 import path from "node:path"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
@@ -67,29 +68,35 @@ describe.each(SLOW ? (["2.21", "2.23"] as const) : (["2.21"] as const))("Medusa 
     },
   )
 
-  it("loses nothing in a cluster whose worker is killed and whose server is stopped", async () => {
-    const port = await freePort()
-    const roles = ["--cluster", "2", "--servers", "1", "--workers", "1"]
-    const primary = app.cli(["start", "--host", LOOPBACK, "--port", String(port), ...roles], { options })
-    const host = await whenListening(primary, `http://${LOOPBACK}:${port}`, app.apiKey)
-    const workers = () =>
-      [...host.logs().matchAll(/Recorded in process (\d+)/g)].map(([, pid]) => Number(pid))
-    await until("both listen", () => host.logs().match(/Server is ready/g)!.length === 2, 120_000)
-    await until("the worker has recorded", () => workers().length > 0)
-    // The worker listens too, and has no routes.
-    const post = () =>
-      host.request(
-        "POST",
-        "/admin/usage/events",
-        { events: eventsOf("cluster", 10) },
-        { connection: "close" },
-      )
-    await until("the server takes a call", async () => (await post()).status === 202)
+  // Medusa forks no more processes than there are cores.
+  it.runIf(cpus().length >= 2)(
+    "loses nothing in a cluster whose worker is killed and whose server is stopped",
+    async () => {
+      const port = await freePort()
+      const roles = ["--cluster", "2", "--servers", "1", "--workers", "1"]
+      const primary = app.cli(["start", "--host", LOOPBACK, "--port", String(port), ...roles], { options })
+      const host = await whenListening(primary, `http://${LOOPBACK}:${port}`, app.apiKey)
+      const workers = () =>
+        [...host.logs().matchAll(/Recorded in process (\d+)/g)].map(([, pid]) => Number(pid))
+      await until("both listen", () => host.logs().match(/Server is ready/g)!.length === 2, 120_000)
+      await until("the worker has recorded", () => workers().length > 0)
+      // The worker listens too, and has no routes.
+      const post = () =>
+        host.request(
+          "POST",
+          "/admin/usage/events",
+          { events: eventsOf("cluster", 10) },
+          { connection: "close" },
+        )
+      await until("the server takes a call", async () => (await post()).status === 202)
 
-    process.kill(workers()[0], "SIGKILL")
-    await host.stop()
-    expect(await rows("cluster")).toBe(10)
-    await (await app.start({ workerMode: "server" })).stop()
-    expect(await rows("worker")).toBe(workers().length)
-  })
+      // The primary first, or it would fork a replacement that misses the signal.
+      process.kill(primary.pid, "SIGTERM")
+      process.kill(workers()[0], "SIGKILL")
+      await host.stop()
+      expect(await rows("cluster")).toBe(10)
+      await (await app.start({ workerMode: "server" })).stop()
+      expect(await rows("worker")).toBe(workers().length)
+    },
+  )
 })
