@@ -14,7 +14,6 @@ export default defineConfig({
     pool: "forks",
     globals: true,
     maxWorkers: 2,
-    passWithNoTests: true,
     env: { MEDUSA_DISABLE_TELEMETRY: "true" },
     projects: [
       { extends: true, test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 30_000 } },

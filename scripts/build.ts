@@ -16,8 +16,7 @@ fs.rmSync(BUILD_STAMP, { force: true })
 fs.mkdirSync(path.join(ROOT, "src/admin"), { recursive: true })
 node(require.resolve("@medusajs/cli/cli.js"), "plugin:build")
 
-const openApiWriter = path.join(ROOT, "scripts/write-openapi.ts")
-if (fs.existsSync(openApiWriter)) node("--import", "tsx", openApiWriter)
+node("--import", "tsx", "scripts/write-openapi.ts")
 
 // Lets the test hosts install this very build while the source stays the same.
 fs.writeFileSync(BUILD_STAMP, hash)

@@ -1,0 +1,60 @@
+import fs from "node:fs"
+import os from "node:os"
+import path from "node:path"
+import { type Child, startChild, succeeded } from "../../scripts/lib/child"
+import { installFromConda } from "../../scripts/lib/conda"
+import { onExit } from "../../scripts/lib/on-exit"
+import { ROOT } from "../../scripts/lib/paths"
+
+/** A folder outside the checkout, whose commands can reach nothing in it. It is removed at exit. */
+export interface Folder {
+  dir: string
+  write(name: string, text: string): void
+  start(command: string[], env?: NodeJS.ProcessEnv, subfolder?: string): Child
+  run(command: string[], env?: NodeJS.ProcessEnv): Promise<string>
+}
+
+/** Without `--no`, a missing command would be fetched from the registry. */
+export const NPX = ["npx", "--no", "--"]
+export const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"]
+
+export function scratchDir(): string {
+  const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-package-")))
+  onExit(() => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 3 }))
+  return dir
+}
+
+export async function createFolder(nodeMajor: number): Promise<Folder> {
+  const dir = scratchDir()
+  const nodeBin = process.version.startsWith(`v${nodeMajor}.`)
+    ? path.dirname(process.execPath)
+    : await installFromConda(`nodejs=${nodeMajor}`)
+  // `npm run` puts the checkout in PATH and in several variables of its own.
+  const outside = Object.entries(process.env).filter(
+    ([name, value]) => !name.startsWith("npm_package_") && !value?.includes(ROOT),
+  )
+  const folders = process.env.PATH!.split(path.delimiter).filter((folder) => !folder.startsWith(ROOT))
+  const baseEnv = {
+    ...Object.fromEntries(outside),
+    PATH: [nodeBin, ...folders].join(path.delimiter),
+    NODE_ENV: undefined,
+    NODE_PATH: undefined,
+    MEDUSA_DISABLE_TELEMETRY: "true",
+  }
+  const start: Folder["start"] = ([program, ...args], env, subfolder = "") =>
+    startChild(program, args, {
+      cwd: path.join(dir, subfolder),
+      env: { ...baseEnv, ...env },
+      echo: Boolean(process.env.HOST_LOGS),
+    })
+
+  return {
+    dir,
+    write: (name, text) => fs.writeFileSync(path.join(dir, name), text),
+    start,
+    run(command, env) {
+      console.log(`  ${command.join(" ")}`)
+      return succeeded(start(command, env), command.join(" "))
+    },
+  }
+}
