@@ -1,7 +1,8 @@
 import { calendarWindow } from "./calendar"
+import type { CalendarUnit } from "./calendar"
 import type { QuotaDecision, QuotaState, RefusalReason } from "./requests/quotas"
 import type { Quota, QuotaPer } from "./terms"
-import { iso } from "./time"
+import { contains, iso } from "./time"
 import type { Window } from "./time"
 
 export type Counter = Window & {
@@ -21,9 +22,17 @@ export function pairId({ subject, meter }: Pair): string {
   return `${subject}\x1f${meter}`
 }
 
+// Every decision asks for the running windows, and working one out costs more than the rest of it.
+const lastWindows = new Map<CalendarUnit, Window>()
+
+function runningWindow(now: number, unit: CalendarUnit): Window {
+  const last = lastWindows.get(unit)
+  return last && contains(last, now) ? last : lastWindows.set(unit, calendarWindow(now, unit)).get(unit)!
+}
+
 /** Hours, days and months are UTC's, so that no change of a subscription's zone starts a window anew. */
 export function quotaWindow(per: QuotaPer, now: number, period: Window | null): Window {
-  return per === "period" ? (period ?? calendarWindow(now, "month")) : calendarWindow(now, per)
+  return per === "period" ? (period ?? runningWindow(now, "month")) : runningWindow(now, per)
 }
 
 export function counterFor(account: Account, quota: Quota): Counter {

@@ -66,7 +66,8 @@ export class Migration20270104000300UsageAppend extends Migration {
         if not exists (select from usage_period) then return; end if;
         update usage_period p set late_sequence = appended
         from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
-        where p.subject_id = t.subject_id and p.to_ms > t.first_ms and p.from_ms <= t.last_ms
+        -- The subtraction keeps the planner off the index of all periods by their start.
+        where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - p.from_ms >= 0
           and (p.to_ms <= now_ms or p.closed_ms is not null) and not p.erased;
       end $$;
 

@@ -20,7 +20,8 @@ export class Migration20270104000600UsageQuotas extends Migration {
         announced text[] not null,
         primary key (meter_id, subject_id, to_ms, from_ms, per)
       ) with (fillfactor = 50);
-      create index usage_counter_end on usage_counter (to_ms);
+      -- For pruning. The condition always holds, and keeps the planner from using the index for a decision.
+      create index usage_counter_end on usage_counter (to_ms) where subject_id > 0;
 
       create table usage_reservation (
         id text collate "C" primary key,
@@ -33,7 +34,7 @@ export class Migration20270104000600UsageQuotas extends Migration {
       );
       create index usage_reservation_held on usage_reservation (subject_id, meter_id, expires_ms)
         where settled_ms is null;
-      create index usage_reservation_end on usage_reservation (expires_ms);
+      create index usage_reservation_end on usage_reservation (expires_ms) where subject_id > 0;
 
       create table usage_grant (
         subject_id integer not null,
@@ -128,7 +129,7 @@ export class Migration20270104000600UsageQuotas extends Migration {
             (select next_ms from usage_subscription where subject_id = a.subject_id),
             (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
                 'quotas', terms -> 'quotas')
-             from usage_period where subject_id = a.subject_id and from_ms <= instant and not erased
+             from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
              order by to_ms desc limit 1),
             (select json_agg(json_build_object('per', per, 'from', from_ms, 'to', to_ms, 'corrected', corrected,
                 'granted', granted, 'announced', announced, 'used', used + (

@@ -47,7 +47,7 @@ function toProblem(row: InboxRow, error: unknown): NewProblem {
 /** A failed statement then leaves the transaction usable, so that a rejected row can be set aside in it. */
 function withSavepoints(transaction: Sql): Sql {
   return {
-    transaction: (work) => work(transaction),
+    transaction: (work) => work(withSavepoints(transaction)),
     async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
       await transaction.query("savepoint attempt")
       return transaction.query<Row>(text, values).catch(async (error) => {

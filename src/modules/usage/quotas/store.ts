@@ -44,11 +44,11 @@ export async function pruneQuotaRows(sql: Sql): Promise<void> {
   await sql.query(
     `with reservations as (
        delete from usage_reservation where ctid = any (array(
-         select ctid from usage_reservation where expires_ms < (select usage_now() - $1) limit 50000 for update skip locked))
+         select ctid from usage_reservation where subject_id > 0 and expires_ms < (select usage_now() - $1) limit 50000 for update skip locked))
      )
      delete from usage_counter where ctid = any (array(
        select ctid from usage_counter c
-       where to_ms < (select usage_now() - $1) and to_ms < (select max(to_ms) from usage_counter
+       where subject_id > 0 and to_ms < (select usage_now() - $1) and to_ms < (select max(to_ms) from usage_counter
          where meter_id = c.meter_id and subject_id = c.subject_id)
        limit 50000 for update skip locked))`,
     [KEPT_MS],
