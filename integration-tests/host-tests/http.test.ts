@@ -99,6 +99,8 @@ it("serves every route, with the answers that the OpenAPI document promises", as
   expect((await call("POST /subscriptions/cancel", { subject })).subscription.endsAt).not.toBeNull()
   expect((await call("POST /billing/run")).failed).toEqual([])
 
+  expect(await call("POST /move", { meter: "sms", to: "postgres" })).toMatchObject({ done: true })
+
   await call("POST /clear-history", { subject })
   expect((await call("GET /events", { ...sms, ...march })).events[0].metadata).toBeNull()
   await call("POST /erase", { subject })

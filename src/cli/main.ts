@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander"
 import { messageOf } from "../core/errors"
 import { addExportCommand } from "./export"
 import { addImportCommand } from "./import"
+import { addMoveCommand } from "./move"
 import { EXIT_COULD_NOT_RUN, warn } from "./terminal"
 import { addVerifyCommand } from "./verify"
 
@@ -19,6 +20,7 @@ const program = new Command("medusa-usage")
 addImportCommand(program)
 addExportCommand(program)
 addVerifyCommand(program)
+addMoveCommand(program)
 
 // A reader such as `head` may leave early. That must not stop an import, or change a verdict.
 for (const stream of [process.stdout, process.stderr]) {

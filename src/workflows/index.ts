@@ -1,4 +1,5 @@
 export * from "./billing"
 export * from "./erasure"
+export * from "./moves"
 export * from "./quotas"
 export * from "./recording"

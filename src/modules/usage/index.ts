@@ -9,10 +9,13 @@ export { UsageModuleService }
 export { UsageError } from "../../core/errors"
 export { majorUnits } from "../../core/money"
 export { RejectedDataError } from "./sink"
+export { ExternalSink } from "./sink/external"
 
 export type { MeterTableInput } from "./quotas/meter-table"
 export type { UsagePluginOptions } from "./options"
 export type * from "./sink"
+export type * from "./sink/event-store"
+export type * from "../../core/requests/moves"
 export type { UsageEventInput } from "../../core/event"
 export type { Line, UsageLine } from "../../core/rating"
 export type { PeriodResult } from "../../core/result"
