@@ -1,0 +1,105 @@
+import { monitorEventLoopDelay } from "node:perf_hooks"
+import { setTimeout as sleep } from "node:timers/promises"
+import { setFlagsFromString } from "node:v8"
+import { runInNewContext } from "node:vm"
+import { migrateModule, startModule } from "../scripts/lib/module"
+import type { RunningModule } from "../scripts/lib/module"
+import { createDatabase, query } from "../scripts/lib/postgres"
+import type { UsagePluginOptions } from "../src/modules/usage"
+import { Baseline, BASELINE_SCHEMA } from "./baseline"
+import { median } from "./report"
+import type { Report } from "./report"
+
+export type Bench = {
+  postgresUrl: string
+  report: Report
+  runs: number
+  /** Scales a number of events or subjects by --scale. */
+  size(full: number): number
+}
+
+export type Sides = RunningModule & { url: string; baseline: Baseline; close(): Promise<void> }
+
+/** Our module and the baseline on one new database and one pool. */
+export async function openSides(
+  bench: Bench,
+  options: UsagePluginOptions = {},
+  { via = async (url: string) => url, copyOf = "" } = {},
+): Promise<Sides> {
+  const database = await createDatabase(
+    bench.postgresUrl,
+    copyOf ? { template: new URL(copyOf).pathname.slice(1) } : {},
+  )
+  if (!copyOf) await migrateModule(database.url).then(() => query(database.url, BASELINE_SCHEMA))
+  const module = await startModule(await via(database.url), options)
+  const close = (): Promise<void> => module.stop().then(() => database.drop())
+  return { ...module, url: database.url, baseline: new Baseline(module.knex), close }
+}
+
+export async function milliseconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now()
+  await work()
+  return performance.now() - start
+}
+
+export async function perSecond(count: number, work: () => Promise<unknown>): Promise<number> {
+  return (count * 1_000) / (await milliseconds(work))
+}
+
+/** For calls too quick to time singly: the median of as many as fit in 200 ms. */
+export async function typicalMilliseconds(work: () => Promise<unknown>): Promise<number> {
+  const times: number[] = []
+  for (const end = performance.now() + 200; performance.now() < end;) times.push(await milliseconds(work))
+  return median(times)
+}
+
+/** Makes `count` calls from `callers` loops at once. */
+export async function fromCallers(
+  callers: number,
+  count: number,
+  call: (index: number) => Promise<unknown>,
+): Promise<void> {
+  let next = 0
+  const loop = async (): Promise<void> => {
+    while (next < count) await call(next++)
+  }
+  await Promise.all(Array.from({ length: callers }, loop))
+}
+
+export async function longestStall(work: () => Promise<unknown>): Promise<number> {
+  const delays = monitorEventLoopDelay({ resolution: 1 })
+  delays.enable()
+  await sleep(5)
+  await work()
+  await sleep(5)
+  delays.disable()
+  return delays.max / 1e6
+}
+
+setFlagsFromString("--expose-gc")
+const collectGarbage = runInNewContext("gc") as () => void
+
+export function liveMegabytes(): number {
+  collectGarbage()
+  const { heapUsed, external } = process.memoryUsage()
+  return (heapUsed + external) / 1e6
+}
+
+/** So that a number is never reported for work that was not done. */
+export function mustEqual(what: string, actual: unknown, expected: unknown): void {
+  if (String(actual) !== String(expected)) throw new Error(`${what}: expected ${expected}, got ${actual}`)
+}
+
+export async function mustHoldRows(url: string, table: string, expected: number): Promise<void> {
+  const [{ count }] = await query(url, `select count(*) from ${table}`)
+  mustEqual(`Rows in ${table}`, count, expected)
+}
+
+/** Makes a Node process print its peak memory as it exits. */
+export const PRINT_PEAK_MEMORY = `--import=data:text/javascript,${encodeURIComponent(
+  'process.on("exit", () => console.error(`peak memory ${process.resourceUsage().maxRSS}`))',
+)}`
+
+export function peakMegabytes(logs: string): number {
+  return (Number(/peak memory (\d+)/.exec(logs)![1]) * 1024) / 1e6
+}
