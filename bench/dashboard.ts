@@ -32,7 +32,7 @@ export function dashboardRequests(
     ["periods", "/periods", { limit }],
     ["periods: open", "/periods", { status: "open", limit }],
     ["periods: closed", "/periods", { status: "closed", limit }],
-    ["periods: not invoiced", "/periods", { invoiced: "false", limit }],
+    ["periods: not invoiced", "/periods", { status: "closed", invoiced: "false", limit }],
     ["period", `/periods/${periodId}`],
     ["period: preview", `/periods/${periodId}/preview`],
   ]

@@ -3,6 +3,7 @@ import fs from "node:fs"
 import { type App, createTestApp, type Host } from "../support/host"
 
 // Options reach the test host as JSON, which cannot hold a function.
+// The company stands in for a link that only the shop can set.
 const CONFIG = fs.readFileSync(`${__dirname}/../host/medusa-config.ts`, "utf8").replace(
   "export default",
   `if (env.STOREFRONT) {

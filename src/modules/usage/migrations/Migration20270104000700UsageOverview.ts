@@ -39,12 +39,16 @@ export class Migration20270104000700UsageOverview extends Migration {
         took_ms bigint not null default 0,
         document json
       );
+
+      -- Or a list of closed periods would first walk past every running one.
+      create index usage_period_closed on usage_period (from_ms, id) where closed_ms is not null;
     `)
   }
 
   override down(): void {
     this.addSql(`
       drop function usage_count_days cascade;
+      drop index usage_period_closed;
       drop table usage_survey, usage_day;
     `)
   }

@@ -8,7 +8,7 @@ import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
 import type { Upkeep } from "../upkeep"
 import { readDays, repairDays } from "./days"
-import { isLive } from "./survey"
+import { isLive, metersElsewhere } from "./survey"
 import type { Survey } from "./survey"
 import { Surveyor } from "./surveyor"
 
@@ -30,12 +30,13 @@ export class Overview {
     const { survey, surveying } = await this.surveyor.latest(month)
     const surveyed = new Map(survey?.meters.map((one) => [one.meter, one]))
     const days = await readDays(database.reads, month)
+    const elsewhere = await metersElsewhere(database.reads)
     const names = await this.namesIn(survey)
 
     const meters = [...new Set([...days.keys(), ...surveyed.keys()])]
       .sort()
       .flatMap((meter): MeterOverview[] => {
-        const live = isLive(options, meter)
+        const live = isLive(options, elsewhere, meter)
         const figures = live ? days.get(meter) : surveyed.get(meter)?.figures
         const topSubjects = (surveyed.get(meter)?.top ?? []).flatMap(({ subjectId, ...figure }) =>
           names.has(subjectId) ? [{ subject: names.get(subjectId)!, ...figure }] : [],

@@ -3,11 +3,10 @@ import type { Figure, MeterFigures, UnbilledUsage } from "../../../core/requests
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
-import { subjectBatches } from "../database/subjects"
 import { meterOptions, POSTGRES_SINK } from "../options"
 import type { UsageOptions } from "../options"
 import { selectionOf } from "../reads/reader"
-import type { BreakdownCell } from "../sink"
+import type { BreakdownCell, Sql } from "../sink"
 import { dayOf, readDays } from "./days"
 import { findUnbilled } from "./unbilled"
 
@@ -26,29 +25,27 @@ export type MeterSurvey = {
 
 export type Survey = { at: number; meters: MeterSurvey[] }
 
+/** The meters that live in another sink. After a move, the options may still say otherwise. */
+export async function metersElsewhere(sql: Sql): Promise<Set<string>> {
+  const rows = await sql.query<{ meter: string }>("select meter from usage_home where sink <> $1", [
+    POSTGRES_SINK,
+  ])
+  return new Set(rows.map(({ meter }) => meter))
+}
+
 /** Whether the days that appends keep up are the meter's figures. */
-export function isLive(options: UsageOptions, meter: string): boolean {
-  const { aggregation, sink } = meterOptions(options, meter)
-  return aggregation === "sum" && sink === POSTGRES_SINK
+export function isLive(options: UsageOptions, elsewhere: Set<string>, meter: string): boolean {
+  return meterOptions(options, meter).aggregation === "sum" && !elsewhere.has(meter)
 }
 
 const figureOf = ({ total, eventCount }: BreakdownCell): Figure => ({ total: String(total), eventCount })
 
-async function metersThatMayHaveEvents(
-  { options, sinks, database }: Context,
+async function surveyMeter(
+  context: Context,
+  meter: string,
   month: Window,
-): Promise<Set<string>> {
-  const meters = new Set([...Object.keys(options.meters), ...(await readDays(database.reads, month)).keys()])
-  if (options.sink === POSTGRES_SINK) return meters
-  // Undeclared meters live in the default sink, which can only be asked subject by subject.
-  for await (const subjects of subjectBatches(database.reads, null, 5_000)) {
-    const found = await sinks.byId.get(options.sink)!.metersOf(database.reads, subjects)
-    for (const meter of found.flat()) meters.add(meter)
-  }
-  return meters
-}
-
-async function surveyMeter(context: Context, meter: string, month: Window): Promise<MeterSurvey | null> {
+  live: boolean,
+): Promise<MeterSurvey | null> {
   const { options, sinks, database } = context
   const cells = (edges: number[], bySubject: boolean): Promise<BreakdownCell[]> =>
     sinks.of(meter).breakdown(database.reads, {
@@ -78,7 +75,7 @@ async function surveyMeter(context: Context, meter: string, month: Window): Prom
     unbilled: [],
   }
 
-  if (!isLive(options, meter)) {
+  if (!live) {
     // A peak or a count of distinct values does not follow from those of the days or the subjects.
     const [whole] = await cells([month.from, month.to], false)
     if (!whole) return null
@@ -106,9 +103,11 @@ async function surveyMeter(context: Context, meter: string, month: Window): Prom
 
 /** One pass over a month, through the interface that every sink has. Its cost grows with the month. */
 export async function surveyMonth(context: Context, month: Window): Promise<Survey> {
-  const survey: Survey = { at: await databaseNow(context.database.reads), meters: [] }
-  for (const meter of await metersThatMayHaveEvents(context, month)) {
-    const found = await surveyMeter(context, meter, month)
+  const sql = context.database.reads
+  const survey: Survey = { at: await databaseNow(sql), meters: [] }
+  const elsewhere = await metersElsewhere(sql)
+  for (const meter of new Set([...elsewhere, ...(await readDays(sql, month)).keys()])) {
+    const found = await surveyMeter(context, meter, month, isLive(context.options, elsewhere, meter))
     if (found) survey.meters.push(found)
   }
   return survey
