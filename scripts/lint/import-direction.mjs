@@ -15,7 +15,7 @@ const MAY_IMPORT = {
   jobs: ["workflows", "modules", "core"],
   client: ["core"],
   cli: ["client", "core"],
-  admin: [],
+  admin: ["core/money"],
 }
 
 const RUNS_WITHOUT_MEDUSA = ["core", "client", "cli"]

@@ -1,0 +1,135 @@
+import { ExclamationCircle } from "@medusajs/icons"
+import { Button, Container, Heading, Skeleton, Text } from "@medusajs/ui"
+import type { UseQueryResult } from "@tanstack/react-query"
+import type { ReactNode } from "react"
+import { Link } from "react-router-dom"
+import { useWords } from "../../lib/words"
+
+type SectionProps = {
+  title: string
+  level?: "h1" | "h2"
+  hint?: ReactNode
+  actions?: ReactNode
+  children?: ReactNode
+}
+
+export function Section({ title, level = "h2", hint, actions, children }: SectionProps): ReactNode {
+  return (
+    <Container role="region" aria-label={title} className="min-w-0 divide-y overflow-hidden p-0">
+      <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2 px-6 py-4">
+        <div className="min-w-0 flex-1 basis-40">
+          <Heading level={level} className="[overflow-wrap:anywhere]">
+            {title}
+          </Heading>
+          {hint && (
+            <Text size="small" className="text-ui-fg-subtle">
+              {hint}
+            </Text>
+          )}
+        </div>
+        {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
+      </div>
+      {children}
+    </Container>
+  )
+}
+
+export function Columns({ main, side }: { main: ReactNode; side: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-col gap-3 xl:grid xl:grid-cols-[minmax(0,1fr)_380px] xl:items-start">
+      <div className="flex min-w-0 flex-col gap-3">{main}</div>
+      <div className="flex min-w-0 flex-col gap-3">{side}</div>
+    </div>
+  )
+}
+
+export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="text-ui-fg-subtle txt-compact-small grid grid-cols-[2fr_3fr] items-center gap-4 px-6 py-3">
+      <span className="font-medium">{label}</span>
+      <span className="min-w-0 [overflow-wrap:anywhere]">{children}</span>
+    </div>
+  )
+}
+
+export function TextLink({ to, children }: { to: string; children: ReactNode }): ReactNode {
+  return (
+    <Link
+      to={to}
+      onClick={(event) => event.stopPropagation()}
+      className="text-ui-fg-interactive hover:text-ui-fg-interactive-hover transition-fg"
+    >
+      {children}
+    </Link>
+  )
+}
+
+export function Empty({
+  title,
+  hint,
+  children,
+}: {
+  title: string
+  hint?: string
+  children?: ReactNode
+}): ReactNode {
+  return (
+    <div className="flex flex-col items-center gap-y-1 px-6 py-8 text-center">
+      <Text size="small" weight="plus">
+        {title}
+      </Text>
+      {hint && (
+        <Text size="small" className="text-ui-fg-muted max-w-md">
+          {hint}
+        </Text>
+      )}
+      {children}
+    </div>
+  )
+}
+
+export function Loading(): ReactNode {
+  return (
+    <div
+      role="status"
+      aria-busy
+      aria-label={useWords().t("common.loading")}
+      className="flex flex-col gap-y-3 px-6 py-6"
+    >
+      {["w-1/3", "w-full", "w-2/3"].map((width) => (
+        <Skeleton key={width} className={`h-5 ${width}`} />
+      ))}
+    </div>
+  )
+}
+
+/** Shows an answer, or that it is on its way, or why it did not come. */
+export function Loaded<Answer>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Answer>
+  children: (answer: Answer) => ReactNode
+}): ReactNode {
+  const { t } = useWords()
+  if (query.isPending) return <Loading />
+  if (!query.isError) return children(query.data)
+  return (
+    <div role="alert" className="flex flex-col items-center gap-y-1 px-6 py-8 text-center">
+      <ExclamationCircle className="text-ui-fg-error" />
+      <Text size="small" weight="plus">
+        {t("common.failed")}
+      </Text>
+      <Text size="small" className="text-ui-fg-muted max-w-md [overflow-wrap:anywhere]">
+        {query.error.message}
+      </Text>
+      <Button size="small" variant="secondary" className="mt-2" onClick={() => query.refetch()}>
+        {t("common.retry")}
+      </Button>
+    </div>
+  )
+}
+
+export function Label({ name }: { name: string }): ReactNode {
+  return useWords().t(name)
+}

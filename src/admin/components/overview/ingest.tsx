@@ -1,0 +1,109 @@
+import { StatusBadge } from "@medusajs/ui"
+import type { ReactNode } from "react"
+import type { Problem, ProblemPage, UsageStatus } from "../../../core/requests/status"
+import { useUsage } from "../../lib/api"
+import { iso, isInstant } from "../../lib/time"
+import { subjectUrl } from "../../lib/url"
+import { useWords } from "../../lib/words"
+import { usePages } from "../common/list"
+import { Empty, Fact, Loaded, Section, TextLink } from "../common/section"
+
+export function Ingest(): ReactNode {
+  const { t, number, instant } = useWords()
+  const status = useUsage<UsageStatus>("", undefined, { refetchInterval: 5_000 })
+  const healthy = status.isSuccess && status.data.healthy
+  return (
+    <Section
+      title={t("ingest.title")}
+      hint={t("ingest.hint")}
+      actions={
+        !status.isPending && (
+          <StatusBadge color={healthy ? "green" : "red"}>
+            {t(healthy ? "ingest.healthy" : "ingest.failing")}
+          </StatusBadge>
+        )
+      }
+    >
+      <Loaded query={status}>
+        {({ buffer, lastFlush, lastError, counts, journal }) => (
+          <>
+            <Fact label={t("ingest.lastFlush")}>{lastFlush ? instant(lastFlush.at) : t("ingest.never")}</Fact>
+            <Fact label={t("ingest.waiting")}>{number(buffer.events)}</Fact>
+            <Fact label={t("ingest.written")}>{number(counts.written)}</Fact>
+            <Fact label={t("ingest.duplicates")}>{number(counts.duplicates)}</Fact>
+            {counts.refused > 0 && <Fact label={t("ingest.refused")}>{number(counts.refused)}</Fact>}
+            {!journal.writable && <Fact label={t("ingest.journal")}>{t("ingest.unwritable")}</Fact>}
+            {journal.kept.map(({ file, reason }) => (
+              <Fact key={file} label={t("ingest.journal")}>
+                {file}: {reason}
+              </Fact>
+            ))}
+            {lastError && (
+              <Fact label={t("ingest.lastError")}>
+                <span className="text-ui-fg-error block">{lastError.message}</span>
+                {instant(lastError.at)}
+              </Fact>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Section>
+  )
+}
+
+/** Where the event that won the key most likely is. */
+function eventsAround({ subject, meter, event }: Problem): string {
+  const at = String(event.occurredAt)
+  return subjectUrl(
+    subject!,
+    isInstant(at) ? { meter, from: at, to: iso(Date.parse(at) + 60_000) } : { meter },
+  )
+}
+
+export function Problems(): ReactNode {
+  const { t, instant } = useWords()
+  const { page, pager } = usePages<ProblemPage>("/problems", { limit: 5 })
+  return (
+    <Section title={t("problems.title")} hint={t("problems.hint")}>
+      <Loaded query={page}>
+        {({ problems }) =>
+          problems.length === 0 ? (
+            <Empty title={t("problems.empty")} />
+          ) : (
+            problems.map((problem) => (
+              <div
+                key={problem.id}
+                className="txt-compact-small flex flex-col gap-y-1.5 px-6 py-3 [overflow-wrap:anywhere]"
+              >
+                <div className="flex items-center justify-between gap-x-3">
+                  <span>
+                    {problem.meter}
+                    {problem.subject && (
+                      <>
+                        {" "}
+                        · <TextLink to={eventsAround(problem)}>{problem.subject}</TextLink>
+                      </>
+                    )}
+                  </span>
+                  <StatusBadge color={problem.kind === "conflict" ? "orange" : "red"} className="shrink-0">
+                    {t(`problems.${problem.kind}`)}
+                  </StatusBadge>
+                </div>
+                <span className="text-ui-fg-subtle">
+                  {problem.kind === "conflict" ? t("problems.conflictReason") : problem.reason}
+                </span>
+                <details className="text-ui-fg-muted txt-compact-xsmall">
+                  <summary className="cursor-pointer">{instant(problem.foundAt)}</summary>
+                  <pre className="mt-1 whitespace-pre-wrap font-mono">
+                    {JSON.stringify(problem.event, null, 2)}
+                  </pre>
+                </details>
+              </div>
+            ))
+          )
+        }
+      </Loaded>
+      {pager}
+    </Section>
+  )
+}

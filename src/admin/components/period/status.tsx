@@ -1,0 +1,24 @@
+import { StatusBadge } from "@medusajs/ui"
+import type { ReactNode } from "react"
+import type { Period } from "../../../core/requests/periods"
+import type { Span } from "../../lib/time"
+import { useWords } from "../../lib/words"
+
+const COLORS = { erased: "grey", late: "orange", closed: "green", due: "purple", open: "blue" } as const
+
+function statusOf(period: Period): keyof typeof COLORS {
+  if (period.erased) return "erased"
+  if (period.closedAt) return period.hasLateUsage ? "late" : "closed"
+  return Date.parse(period.closableAt) <= Date.now() ? "due" : "open"
+}
+
+export const spanOf = (period: Period): Span => ({ from: period.startsAt, to: period.endsAt })
+
+export function PeriodStatus({ period }: { period: Period }): ReactNode {
+  const status = statusOf(period)
+  return (
+    <StatusBadge color={COLORS[status]} className="whitespace-nowrap">
+      {useWords().t(`status.${status}`)}
+    </StatusBadge>
+  )
+}

@@ -1,0 +1,74 @@
+import type { ReactNode } from "react"
+import type { SubjectOverview } from "../../../core/requests/periods"
+import type { QuotaState } from "../../../core/requests/quotas"
+import { periodUrl } from "../../lib/url"
+import { useWords } from "../../lib/words"
+import { Gauge } from "../common/figures"
+import { Fact, TextLink } from "../common/section"
+
+const NEARLY_USED = 0.8
+
+function Quota({ quota }: { quota: QuotaState }): ReactNode {
+  const { t, number, instant } = useWords()
+  const { meter, per, mode, limit, granted, reserved, remaining } = quota
+  const used = quota.used - quota.corrected
+  const share = limit === 0 ? 1 : (used + reserved) / limit
+  const tone =
+    remaining === 0 ? "bg-ui-tag-red-icon" : share >= NEARLY_USED ? "bg-ui-tag-orange-icon" : undefined
+  const notes = [
+    t(`quota.${mode}`),
+    granted > 0 && t("quota.granted", { quantity: number(granted) }),
+    reserved > 0 && t("quota.reserved", { quantity: number(reserved) }),
+    t("quota.resets", { time: instant(quota.resetsAt) }),
+  ]
+  return (
+    <div className="txt-compact-small flex flex-col gap-y-1.5 px-6 py-3">
+      <div className="flex justify-between gap-x-3">
+        <span className="truncate">
+          {meter} <span className="text-ui-fg-muted">{t(`quota.per.${per}`)}</span>
+        </span>
+        <span className="text-ui-fg-subtle shrink-0 tabular-nums">
+          {number(used)} / {number(limit)}
+        </span>
+      </div>
+      <Gauge label={meter} share={share} tone={tone} />
+      <span className="text-ui-fg-muted txt-compact-xsmall">{notes.filter(Boolean).join(" · ")}</span>
+    </div>
+  )
+}
+
+/** A subject's plan, running period, amount so far and quotas. */
+export function Standing({
+  overview: { subscription, period, preview, quotas },
+}: {
+  overview: SubjectOverview
+}): ReactNode {
+  const { t, span, money, instant } = useWords()
+  const { pending, endsAt } = subscription ?? {}
+  return (
+    <>
+      <Fact label={t("common.plan")}>{subscription?.plan ?? t("subject.noPlan")}</Fact>
+      {pending && (
+        <Fact label={t("subject.nextPlan")}>
+          {t("subject.planFrom", { plan: pending.plan, time: instant(pending.startsAt) })}
+        </Fact>
+      )}
+      {endsAt && <Fact label={t("subject.ends")}>{instant(endsAt)}</Fact>}
+      <Fact label={t("subject.period")}>
+        {period ? (
+          <TextLink to={periodUrl(period.id)}>{span({ from: period.startsAt, to: period.endsAt })}</TextLink>
+        ) : (
+          t("subject.noPeriod")
+        )}
+      </Fact>
+      {preview && (
+        <Fact label={t("period.soFar")}>
+          <span className="text-ui-fg-base font-medium">{money(preview.total, preview.currency)}</span>
+        </Fact>
+      )}
+      {quotas.map((quota, index) => (
+        <Quota key={index} quota={quota} />
+      ))}
+    </>
+  )
+}

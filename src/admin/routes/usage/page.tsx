@@ -1,0 +1,63 @@
+import { defineRouteConfig } from "@medusajs/admin-sdk"
+import { ChartBar } from "@medusajs/icons"
+import type { ReactNode } from "react"
+import type { UsageOverview } from "../../../core/requests/overview"
+import { MonthStepper } from "../../components/common/controls"
+import { Columns, Label, Loaded, Loading, Section } from "../../components/common/section"
+import { Ingest, Problems } from "../../components/overview/ingest"
+import { FirstEvent, Meters } from "../../components/overview/meters"
+import { TopSubjects } from "../../components/overview/top-subjects"
+import { Unbilled } from "../../components/overview/unbilled"
+import { useUsage } from "../../lib/api"
+import { isInstant, monthOf } from "../../lib/time"
+import { useFilters } from "../../lib/url"
+import { useWords } from "../../lib/words"
+
+const OverviewPage = (): ReactNode => {
+  const { t } = useWords()
+  const [filters, setFilters] = useFilters()
+  const month = monthOf(isInstant(filters.month) ? Date.parse(filters.month) : Date.now())
+  const query = useUsage<UsageOverview>(
+    "/overview",
+    { month: month.from.slice(0, 7) },
+    { refetchInterval: ({ state }) => (state.data?.surveying ? 2_000 : 15_000) },
+  )
+  const overview = query.isSuccess && query.data.meters.length > 0 && query.data
+  return (
+    <Columns
+      main={
+        <>
+          <Section
+            level="h1"
+            title={t("title")}
+            hint={t("overview.hint")}
+            actions={
+              <MonthStepper span={month} onChange={({ from }) => setFilters({ month: from.slice(0, 7) })} />
+            }
+          >
+            {!overview && (
+              <Loaded query={query}>
+                {({ surveying, surveyedAt }) => (surveying && !surveyedAt ? <Loading /> : <FirstEvent />)}
+              </Loaded>
+            )}
+          </Section>
+          {overview && <Meters overview={overview} />}
+          {overview && <Unbilled overview={overview} />}
+        </>
+      }
+      side={
+        <>
+          <Ingest />
+          {overview && <TopSubjects overview={overview} />}
+          <Problems />
+        </>
+      }
+    />
+  )
+}
+
+export const config = defineRouteConfig({ label: "title", translationNs: "usage", icon: ChartBar })
+
+export const handle = { breadcrumb: (): ReactNode => <Label name="title" /> }
+
+export default OverviewPage
