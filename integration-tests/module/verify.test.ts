@@ -42,7 +42,7 @@ async function verdict(periodId: string) {
   return { ...found, hours }
 }
 
-const store = (result: { id: string }, document: object) =>
+const store = (result: { id: string }, document: object | null) =>
   ledger.behindGuards(
     `update usage_result set document = '${JSON.stringify(document)}' where id = '${result.id}'`,
   )
@@ -72,6 +72,23 @@ describe("a row changed behind the guards", () => {
     })
     if (!change.includes(": "))
       expect((await verifyEvidence(await evidenceLines(ledger.usage, id))).ok).toBe(false)
+  })
+
+  it("is caught when its properties are priced on and no longer JSON", async () => {
+    const rates = [{ meter: "api", where: { model: "large" }, unitAmount: 2 }]
+    const { usage } = await ledger.start({ billing: { currency: "usd", rates } })
+    const key = await use(usage, "garbled", 5, hour(10), { properties: { model: "large" } })
+    const { result } = await usage.closePeriod({ subject: "garbled", ...JANUARY })
+    await ledger.behindGuards(
+      `update usage_log set properties = '{"model":"large"' where key = '\\x${key.slice(4)}'`,
+    )
+    expect(await verdict(result.periodId)).toMatchObject({
+      matches: false,
+      intact: false,
+      storedTotal: 10,
+      recomputedTotal: NaN,
+      problems: [expect.stringContaining("JSON")],
+    })
   })
 
   it("is caught when another change keeps the sum", async () => {
@@ -121,6 +138,8 @@ describe("a result changed behind the guards", () => {
     { closedAt: JANUARY.endsAt },
     { terms: null },
     { lines: [] },
+    { lines: null },
+    { lines: [null] },
     { digest: "uper_0" },
   ])("is caught: %j", async (change) => {
     const { id, result } = await closed()
@@ -131,6 +150,31 @@ describe("a result changed behind the guards", () => {
       problems: [expect.stringContaining("edited")],
     })
   })
+
+  it.each([{ total: "lots" }, { total: 1e30 }, null])("has no total to compare: %j", async (change) => {
+    const { id, result } = await closed()
+    await store(result, change && { ...result, ...change })
+    expect(await verdict(id)).toMatchObject({
+      intact: false,
+      storedTotal: NaN,
+      recomputedTotal: 26,
+      outstanding: NaN,
+      problems: [expect.stringContaining("edited")],
+    })
+    expect((await ledger.usage.listPeriods()).periods).toContainEqual(
+      expect.objectContaining({ id, total: null }),
+    )
+  })
+
+  it.each([{ terms: null }, { to: "never" }, { lines: null }])(
+    "is caught when it was broken and its digest made to fit: %j",
+    async (change) => {
+      const { id, result } = await closed()
+      const forged = { ...result, ...change, digest: undefined }
+      await store(result, { ...forged, digest: digestOf("uper", forged) })
+      expect(await verdict(id)).toMatchObject({ intact: false, recomputedTotal: 26 })
+    },
+  )
 
   it("is caught when its digest was made to fit", async () => {
     const { id, result } = await closed()

@@ -6,7 +6,7 @@ import type { Window } from "./time"
 
 export const BILLING_INTERVALS = ["day", "week", "month", "year"] as const
 export const BREAKDOWN_INTERVALS = ["hour", "day", "week", "month"] as const
-export const MAX_BUCKETS = 10_000
+const MAX_BUCKETS = 10_000
 
 export type CalendarUnit = (typeof BREAKDOWN_INTERVALS)[number]
 export type Cycle = { anchor: number; interval: (typeof BILLING_INTERVALS)[number]; timeZone: string }

@@ -23,6 +23,16 @@ const meters = z.record(
   z.looseObject({ aggregation: z.enum(AGGREGATIONS), property: z.string().optional() }),
 )
 
+/** Only what is needed to compute a result again: the rest is compared with the outcome. */
+export const resultSchema = z.looseObject({
+  subject: text,
+  from: instant,
+  to: instant,
+  closedAt: instant,
+  terms: termsSchema.extend({ meters: meters.optional() }),
+  lines: z.array(z.looseObject({ type: z.enum(["usage", "base", "minimum"]) })),
+})
+
 const recordSchema = z.discriminatedUnion(
   "type",
   [
@@ -34,15 +44,7 @@ const recordSchema = z.discriminatedUnion(
     }),
     z.strictObject({
       type: z.literal("result"),
-      // Only what is needed to compute it again: the rest is compared with the outcome.
-      result: z.looseObject({
-        subject: text,
-        from: instant,
-        to: instant,
-        closedAt: instant,
-        terms: termsSchema.extend({ meters: meters.optional() }),
-        lines: z.array(z.looseObject({ type: z.enum(["usage", "base", "minimum"]) })),
-      }),
+      result: resultSchema,
       hours: z.array(z.record(z.string(), z.string())),
     }),
     z.strictObject({

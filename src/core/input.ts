@@ -91,6 +91,9 @@ export const instant = z
   })
   .transform((value, context) => orRefuse(readInstant(value), context))
 
+/** Never null, which is what JSON and the workflow engine make of an invalid Date. */
+export const optionalInstant = instant.optional()
+
 export const timeZone = z
   .string({ error: expecting("a string") })
   .refine((zone) => IANAZone.isValidZone(zone), 'must be an IANA time zone, such as "Europe/Warsaw"')

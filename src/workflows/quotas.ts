@@ -1,5 +1,6 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
 import type { ConsumeInput, GrantInput, ReserveInput, SettleInput } from "../core/requests/quotas"
+import { refuseLostDates } from "./lost-dates"
 import { serviceStep } from "./service-step"
 
 export const consumeQuotaStep = serviceStep("consume-quota", (usage, input: ConsumeInput) =>
@@ -21,7 +22,10 @@ export const reserveQuotaWorkflow = createWorkflow(
   (input: ReserveInput) => new WorkflowResponse(reserveQuotaStep(input)),
 )
 
-export const settleQuotaStep = serviceStep("settle-quota", (usage, input: SettleInput) => usage.settle(input))
+export const settleQuotaStep = serviceStep("settle-quota", (usage, input: SettleInput) => {
+  refuseLostDates(input.events)
+  return usage.settle(input)
+})
 
 export const settleQuotaWorkflow = createWorkflow(
   "settle-quota",

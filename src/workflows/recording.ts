@@ -1,25 +1,11 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
-import { UsageError } from "../core/errors"
 import type { UsageEventInput } from "../core/event"
-import { camelCaseKeys } from "../core/input"
 import type { CheckRollupsInput } from "../core/requests/reading"
 import type { CorrectInput, RecordOptions } from "../core/requests/recording"
+import { refuseLostDates } from "./lost-dates"
 import { serviceStep } from "./service-step"
 
 export type RecordUsageInput = RecordOptions & { events: UsageEventInput | UsageEventInput[] }
-
-/** The engine turns an invalid Date into null, which `record` would take to mean now. */
-function refuseLostDates(events: RecordUsageInput["events"]): void {
-  const index = [events]
-    .flat()
-    .findIndex((event) => (camelCaseKeys(event) as UsageEventInput)?.occurredAt === null)
-  if (index >= 0) {
-    throw new UsageError(
-      "invalid_data",
-      `events[${index}].occurredAt: is null or an invalid Date: omit it to mean the present`,
-    )
-  }
-}
 
 export const recordUsageStep = serviceStep(
   "record-usage",

@@ -29,7 +29,7 @@ export type Period = {
   /** Null for a period opened by hand, which the billing job never closes. */
   plan: string | null
   currency: string | null
-  /** What its results add up to, or null while it is open. */
+  /** What its results add up to, or null while it is open or a result's total cannot be read. */
   total: number | null
   /** It got events that none of its results covers yet. */
   hasLateUsage: boolean
@@ -75,6 +75,7 @@ export type PeriodVerification = {
   intact: boolean
   /** Intact, and the results cover every event in the period. */
   settled: boolean
+  /** This and the next three are NaN (null in JSON) where an edit has left nothing to compute them from. */
   storedTotal: number
   recomputedTotal: number
   totalDelta: number
@@ -106,7 +107,7 @@ const effective = z.enum(["period_end", "now"]).default("period_end")
 export const subscribeSchema = input.inputObject({
   subject: input.name,
   plan: input.name,
-  anchor: input.instant.nullish(),
+  anchor: input.optionalInstant,
   interval: z.enum(BILLING_INTERVALS).optional(),
   timeZone: input.timeZone.optional(),
   overrides: overridesSchema.nullish(),

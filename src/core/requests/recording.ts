@@ -40,7 +40,7 @@ export type Correction = {
   remaining: number
 }
 
-export const clearHistorySchema = input.inputObject({ subject: input.name, before: input.instant.nullish() })
+export const clearHistorySchema = input.inputObject({ subject: input.name, before: input.optionalInstant })
 export type ClearHistoryInput = z.input<typeof clearHistorySchema>
 export type ClearedHistory = { subject: string; before: string }
 

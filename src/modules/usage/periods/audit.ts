@@ -1,6 +1,7 @@
 import { differingHours, unpackHours } from "../../../core/digest"
 import type { HourHashes } from "../../../core/digest"
 import { UsageError } from "../../../core/errors"
+import { resultSchema } from "../../../core/evidence-records"
 import { canonicalJson } from "../../../core/json"
 import { lineId, totalOf } from "../../../core/rating"
 import type { Line, RatedPeriod, UsageLine } from "../../../core/rating"
@@ -8,6 +9,7 @@ import type { LineFigures, LineVerification, PeriodVerification } from "../../..
 import { coverSameUsage, hasOwnDigest, nextResult, periodOf, usageLines } from "../../../core/result"
 import type { PeriodResult } from "../../../core/result"
 import type { Context } from "../context"
+import { StatementError } from "../database/driver"
 import type { Upkeep } from "../upkeep"
 import { evidenceText } from "./evidence"
 import { withTerms } from "./freeze"
@@ -18,6 +20,30 @@ import type { PeriodRow } from "./store"
 import { splitHours } from "./stored-hours"
 
 export type StoredResult = { result: PeriodResult; watermark: number; hours: HourHashes[] }
+
+// What Postgres says of text that it cannot read as JSON.
+const NOT_JSON = ["22P02", "22P05"]
+
+// A stored result may have been edited into any JSON at all.
+const isUnedited = (result: PeriodResult): boolean =>
+  resultSchema.safeParse(result).success && hasOwnDigest(result)
+const storedLines = (result: PeriodResult): Line[] =>
+  resultSchema.shape.lines.safeParse(result?.lines).success ? result.lines : []
+const storedTotal = (result: PeriodResult): number =>
+  typeof result?.total === "number" && Math.abs(result.total) <= Number.MAX_SAFE_INTEGER ? result.total : NaN
+
+function totals(
+  stored: StoredResult[],
+  recomputedTotal: number,
+): Pick<PeriodVerification, "storedTotal" | "recomputedTotal" | "totalDelta" | "outstanding"> {
+  const billed = stored.map(({ result }) => storedTotal(result))
+  return {
+    storedTotal: billed[0],
+    recomputedTotal,
+    totalDelta: recomputedTotal - billed[0],
+    outstanding: billed.reduce((rest, total) => rest - total, recomputedTotal),
+  }
+}
 
 /** A period's usage lines and their hour hashes, by line. */
 type View = Map<string, { line: UsageLine; hours: HourHashes }>
@@ -66,11 +92,34 @@ export class Audit {
 
   async verify(periodId: unknown): Promise<PeriodVerification> {
     const { row, stored } = await this.load(periodId)
+    await this.upkeep.beforeRead()
+    try {
+      return await this.compareWithLog(row, stored)
+    } catch (error) {
+      if (!(error instanceof StatementError && NOT_JSON.includes(error.sqlState))) throw error
+      return {
+        periodId: row.id,
+        matches: false,
+        intact: false,
+        settled: false,
+        ...totals(stored, NaN),
+        lines: [],
+        problems: [
+          "An event was altered: its properties are no longer JSON, so the period cannot be priced.",
+        ],
+      }
+    }
+  }
+
+  async evidence(periodId: unknown): Promise<AsyncIterable<string>> {
+    return evidenceText(this.context, (await this.load(periodId)).stored)
+  }
+
+  private async compareWithLog(row: PeriodRow, stored: StoredResult[]): Promise<PeriodVerification> {
     const results = stored.map(({ result }) => result)
     const opened = withTerms(this.context.options, row)
     // An edited result is no guide to its own window and terms.
-    const period = hasOwnDigest(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
-    await this.upkeep.beforeRead()
+    const period = isUnedited(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
     const now = await this.rateRows(period)
 
     const problems: string[] = []
@@ -81,8 +130,8 @@ export class Audit {
     const expected: PeriodResult[] = []
     for (const [revision, { result, watermark }] of stored.entries()) {
       covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
-      expected.push(nextResult(period, covered[revision].lines, expected, result.closedAt))
-      if (!hasOwnDigest(result))
+      expected.push(nextResult(period, covered[revision].lines, expected, result?.closedAt))
+      if (!isUnedited(result))
         problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
       else if (expected[revision].digest !== result.digest) {
         problems.push(`Revision ${revision} no longer follows from the rows that it covered.`)
@@ -91,28 +140,20 @@ export class Audit {
 
     const view = (rating: Rating): View => viewOf(rating.lines, rating.hours.map(unpackHours))
     const lines = compareLines(
-      stored.map(({ result, hours }) => viewOf(result.lines, hours)),
+      stored.map(({ result, hours }) => viewOf(storedLines(result), hours)),
       covered.map(view),
       view(now),
     )
     const intact = problems.length === 0
-    const recomputedTotal = totalOf(now.lines)
     return {
       periodId: row.id,
       matches: intact && coverSameUsage(now.lines, results[0].lines),
       intact,
       settled: intact && coverSameUsage(now.lines, results[results.length - 1].lines),
-      storedTotal: results[0].total,
-      recomputedTotal,
-      totalDelta: recomputedTotal - results[0].total,
-      outstanding: results.reduce((rest, { total }) => rest - total, recomputedTotal),
+      ...totals(stored, totalOf(now.lines)),
       lines,
       problems,
     }
-  }
-
-  async evidence(periodId: unknown): Promise<AsyncIterable<string>> {
-    return evidenceText(this.context, (await this.load(periodId)).stored)
   }
 
   private async rateRows(period: RatedPeriod, before?: number): Promise<Rating> {

@@ -26,6 +26,9 @@ export type PeriodRow = NewPeriod & {
   total: number | null
 }
 
+// One result that was edited must not fail every list that holds its period.
+const RESULT_TOTAL = `coalesce(substring((document -> 'total')::text from '^-?[0-9]{1,16}$'), 'NaN')::numeric`
+
 /** `clause` continues a query on `usage_period p`. An erased subject's name is left in its results only. */
 export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Promise<PeriodRow[]> {
   return sql.query(
@@ -34,7 +37,7 @@ export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Prom
        closed_ms is not null and late_sequence is not null as late, erased,
        coalesce((select name from usage_subject where id = subject_id),
          (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
-       (select sum((document ->> 'total')::numeric)::bigint from usage_result where period_id = p.id) as total
+       (select nullif(sum(${RESULT_TOTAL}), 'NaN')::bigint from usage_result where period_id = p.id) as total
      from usage_period p ${clause}`,
     values,
   )
