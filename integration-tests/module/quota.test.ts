@@ -135,6 +135,14 @@ describe("a reservation", () => {
     expect(await consume(7)).toMatchObject({ allowed: true, used: 10 })
   })
 
+  it("is the identity of its events, even of those that look like another's", async () => {
+    for (let round = 0; round < 2; round++) {
+      const { reservationId } = await ledger.usage.reserve(call(3))
+      const settled = await ledger.usage.settle({ reservationId: reservationId!, events: [call(3, AT)] })
+      expect(settled.statuses).toEqual(["written"])
+    }
+  })
+
   it("is settled with nothing, with more than it held, or after it expired", async () => {
     await settle(await reserve(10))
     const held = await reserve(10, { ttlMs: 1000 })

@@ -1,5 +1,7 @@
 import { UsageError } from "../../../core/errors"
-import { parse } from "../../../core/input"
+import { camelCaseKeys, parse } from "../../../core/input"
+import { isPlainObject } from "../../../core/json"
+import { idOf } from "../../../core/key"
 import { settleSchema } from "../../../core/requests/quotas"
 import type { Settlement } from "../../../core/requests/quotas"
 import type { Context } from "../context"
@@ -20,6 +22,13 @@ type Settled = { statuses: Submitted; alreadySettled: boolean }
 
 function repeated(events: unknown[]): Settled {
   return { statuses: events.map(() => "duplicate"), alreadySettled: true }
+}
+
+/** Not the call's key, which an event's `occurredAt` outranks: two reservations may share an instant and a quantity. */
+function withIdentity(given: unknown, reservationId: string, position: number): unknown {
+  const event = camelCaseKeys(given)
+  if (!isPlainObject(event) || event.key != null || event.idempotencyKey != null) return given
+  return { ...event, idempotencyKey: idOf("settle", reservationId, position) }
 }
 
 export class Settlements {
@@ -45,7 +54,9 @@ export class Settlements {
     const given = parse(settleSchema, input)
     const reservationId = given.reservationId.replace(OFFLINE_SUFFIX, "")
     // The reservation is the events' identity, so that they count once even when they go through the journal.
-    const prepared = this.recorder.prepare(given.events, reservationId)
+    const prepared = this.recorder.prepare(
+      given.events.map((event, position) => withIdentity(event, reservationId, position)),
+    )
     const [negative] = prepared.negatives
     if (negative)
       throw new UsageError("invalid_data", `events[${negative.index}].quantity: must not be negative`)
