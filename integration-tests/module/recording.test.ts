@@ -238,6 +238,17 @@ describe("recording", () => {
       expect((await ledger.usage.correct({ key })).quantity).toBe(-6)
     })
 
+    test("by hand are refused without an instant, or with the original named in a nested property", async () => {
+      const key = await recorded({ subject: "undated", quantity: 10 })
+      const properties = { correction_of: key }
+      await expect(
+        recorded({ subject: "undated", quantity: -10, properties, occurredAt: undefined }),
+      ).rejects.toThrow("events[0].occurredAt")
+      await expect(
+        recorded({ key, meter: "seats", subject: "undated", quantity: -1, properties: { properties } }),
+      ).rejects.toThrow("not a sum")
+    })
+
     test("are whole, and void the original, on a meter that is not a sum", async () => {
       await recorded({ meter: "seats", subject: "void", quantity: 5 })
       const key = await recorded({ meter: "seats", subject: "void", quantity: 50 })

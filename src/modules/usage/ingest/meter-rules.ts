@@ -12,13 +12,21 @@ function refuse(path: string, field: string, reason: string): never {
   throw new UsageError("invalid_data", `${path && `${path}.`}${field}: ${reason}`)
 }
 
+function isCorrection(event: ParsedEvent): boolean {
+  return CORRECTION_OF in (parseStored(event.properties ?? "") ?? {})
+}
+
 /** An exported correction comes back with its key, and is taken as it was. */
 function isImportedCorrection(event: ParsedEvent): boolean {
-  return Boolean(event.key && event.properties?.includes(`"${CORRECTION_OF}":`))
+  return Boolean(event.key) && isCorrection(event)
 }
 
 /** Refuses what the meter's aggregation could not total rightly. */
 export function checkAggregation(options: UsageOptions, event: ParsedEvent, path: string): void {
+  // Dated now, it would be refunded in the wrong period, and `correct` would not see it and refund it again.
+  if (event.quantity < 0 && event.occurredAt == null && isCorrection(event)) {
+    refuse(path, "occurredAt", "must be that of the event that this one corrects. Or use correct({ key }).")
+  }
   const { aggregation, property } = meterOptions(options, event.meter)
   if (aggregation === "sum" || isImportedCorrection(event)) return
   const properties = parseStored(event.properties ?? "") ?? {}
