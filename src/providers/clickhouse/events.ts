@@ -2,6 +2,7 @@ import { KEY_PREFIX } from "../../core/key"
 import type { EventQuery, StoredEvent } from "../../modules/usage/sink"
 import type { Committed } from "../../modules/usage/sink/event-store"
 import type { Connection } from "./connection"
+import { KEY_END_DIGITS } from "./schema"
 import { CANONICAL_PROPERTIES, isCommitted, literal, memberPerLine, selected } from "./sql"
 
 const hexOf = (key: string): string => key.slice(KEY_PREFIX.length)
@@ -45,13 +46,14 @@ export async function find(
   committed: Committed,
 ): Promise<StoredEvent[]> {
   if (keys.length === 0) return []
-  // One text, since a list of thousands of literals is slow to parse.
-  const wanted = `SELECT toFixedString(arrayJoin(splitByChar(',', ${literal(keys.map(hexOf).join())})), 64) AS wanted`
+  // Each list is one text, since thousands of literals are slow to parse.
+  const ends = literal(keys.map((key) => key.slice(-KEY_END_DIGITS)).join(""))
   const places = `SELECT meter, subject, occurred_ms FROM usage_keys
-    WHERE key_hash IN (SELECT cityHash64(wanted) FROM (${wanted}))`
+    WHERE key_end IN (SELECT arrayJoin(reinterpret(unhex(${ends}), 'Array(UInt64)')))`
   // Nearly always none is known, and the log is not opened at all.
   const some = await connection.rows(`${places} LIMIT 1`, "short")
   if (some.length === 0) return []
+  const wanted = `SELECT toFixedString(arrayJoin(splitByChar(',', ${literal(keys.map(hexOf).join())})), 64)`
   return connection.rows(
     shaped(`SELECT * FROM usage_events
       WHERE (meter, subject, occurred_ms) GLOBAL IN (${places}) AND key IN (${wanted}) AND ${isCommitted(committed)}`),

@@ -6,6 +6,9 @@ import { literal } from "./sql"
 // An insert is acknowledged only once it is on the disk, and a merge must not undo that.
 const DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
 
+/** A key is a hash, so its last 64 bits nearly always tell it from every other. */
+export const KEY_END_DIGITS = 16
+
 const TABLES = {
   usage_events: {
     columns: `
@@ -26,12 +29,12 @@ const TABLES = {
   // Where to look for a key, whatever its instant. Small granules, since a batch's keys are scattered.
   usage_keys: {
     columns: `
-      key_hash UInt64 CODEC(NONE),
+      key_end UInt64 CODEC(NONE),
       meter LowCardinality(String),
       subject LowCardinality(String),
       occurred_ms Int64 CODEC(T64, LZ4),
       sequence Int64 CODEC(T64, LZ4)`,
-    layout: `ORDER BY key_hash SETTINGS index_granularity = 128, min_compress_block_size = 8192, ${DURABLE}`,
+    layout: `ORDER BY key_end SETTINGS index_granularity = 128, min_compress_block_size = 8192, ${DURABLE}`,
   },
 }
 
@@ -54,7 +57,8 @@ export function schemaStatements(cluster: string | undefined): string[] {
       `CREATE TABLE IF NOT EXISTS ${name}${local} ${onCluster} (${columns}) ENGINE = ${engine} ${layout}`,
   )
   const view = `CREATE MATERIALIZED VIEW IF NOT EXISTS usage_keys_view ${onCluster} TO usage_keys${local} AS
-    SELECT cityHash64(key) AS key_hash, meter, subject, occurred_ms, sequence FROM usage_events${local}`
+    SELECT reinterpretAsUInt64(unhex(substring(key, ${65 - KEY_END_DIGITS}))) AS key_end,
+      meter, subject, occurred_ms, sequence FROM usage_events${local}`
   if (!cluster) return [...stored, view]
   const sharded = tables.map(
     ([name, { columns }]) => `CREATE TABLE IF NOT EXISTS ${name} ${onCluster} (${columns})
