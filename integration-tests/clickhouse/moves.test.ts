@@ -142,6 +142,21 @@ test("does not switch while digests differ, resumes where it stopped, and can be
   expect(await totalOf((await start(inClickHouse)).usage)).toBe(6)
 })
 
+test("does not bring back a subject that was erased while the provider was not listed", async () => {
+  const { usage, start } = await setUp()
+  await usage.record(callsOf("acme", 2), wait)
+  await move(usage, "clickhouse")
+  await move(usage, "postgres")
+  await (await start({ providers: [] })).usage.eraseSubject({ subject: "acme" })
+  await expect(move(usage, "clickhouse")).rejects.toThrow("erased without it")
+
+  await usage.record(
+    { meter: "sms", subject: "acme", quantity: 1, occurredAt: new Date(Date.now() + 60_000) },
+    wait,
+  )
+  await expect(move(usage, "clickhouse")).rejects.toThrow("differ")
+})
+
 test("two processes that disagree about a new meter both use the sink that got its first event", async () => {
   const { usage, start } = await setUp()
   const other = (await start({ sink: "clickhouse" })).usage

@@ -35,7 +35,7 @@ export async function checkPlacement(
      union all
      select name, $1, null, true from usage_meter m
      where $2 and name not in (select meter from usage_home)
-       and (select min(hour) from usage_hour where meter_id = m.id) is not null`,
+       and (select min(hour) from usage_meter_hours(m.id)) is not null`,
     [POSTGRES_SINK, ids.length > 1],
   )
   for (const { meter, sink, target, adopted } of placed) {

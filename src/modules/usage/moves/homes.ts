@@ -36,8 +36,9 @@ export async function claimHomes(sql: Sql, meters: string[], sink: string): Prom
   await changeHomes(
     sql,
     `insert into usage_home (meter, sink, adopted)
-     select meter, case when exists (select from usage_hour where meter_id = usage_meter_id(meter)) then $3 else $2 end, true
-     from unnest($1::text[]) as meter on conflict do nothing`,
+     select meter, case when (select min(hour) from usage_meter_hours(m.id)) is not null then $3 else $2 end, true
+     from (select meter, usage_meter_id(meter) as id from unnest($1::text[]) as meter offset 0) m
+     on conflict do nothing`,
     [meters, sink, POSTGRES_SINK],
   )
 }

@@ -109,6 +109,7 @@ export class Mover {
       )
     }
     await this.refuseIfPinned(meter, to)
+    await this.refuseIfStale(to)
     // Appends will depend on the target from here on, so it must answer first.
     await this.context.sinks.byId.get(to)!.measure(reads, [allOf(meter, "")], { fromRows: true })
     await changeHomes(
@@ -139,17 +140,32 @@ export class Mover {
       )
   }
 
+  /** A sink that was out of `providers` for a while has missed the erasures of that time. */
+  private async refuseIfStale(to: string): Promise<void> {
+    const missed = await this.context.database.reads.query(
+      "select from usage_sink_meter m join usage_subject s on s.id = m.subject_id where m.sink = $1 and s.name is null limit 1",
+      [to],
+    )
+    if (missed.length === 0) return
+    throw new UsageError(
+      "not_allowed",
+      `The sink "${to}" still holds a subject that was erased without it. Move to an empty database, under a new id.`,
+    )
+  }
+
   /** Whether every subject is done. */
   private async copyUntil(move: Move, deadline: number): Promise<boolean> {
     const { reads } = this.context.database
     do {
       const subjects = await subjectsAfter(reads, move.position.checked, SUBJECTS_AT_ONCE)
       if (subjects.length === 0) return true
-      const meters = await move.source.metersOf(
-        reads,
-        subjects.map(({ name }) => name),
-      )
-      for (const subject of subjects.filter((_, index) => meters[index].includes(move.meter))) {
+      const names = subjects.map(({ name }) => name)
+      const [here, there] = [
+        await move.source.metersOf(reads, names),
+        await move.target.metersOf(reads, names),
+      ]
+      const concerned = subjects.filter((_, index) => [...here[index], ...there[index]].includes(move.meter))
+      for (const subject of concerned) {
         while (await this.copyPage(move, subject)) if (performance.now() > deadline) return false
         await this.compare(move, subject)
         if (performance.now() > deadline) return false
