@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process"
 import fs from "node:fs"
-import path from "node:path"
 import { BUILD_STAMP, sourceHash } from "./lib/host/plugin"
 import { ROOT } from "./lib/paths"
 
@@ -12,8 +11,6 @@ function node(...args: string[]): void {
 const hash = sourceHash()
 fs.rmSync(BUILD_STAMP, { force: true })
 
-// Medusa writes a temporary file in there, and fails when the folder is missing.
-fs.mkdirSync(path.join(ROOT, "src/admin"), { recursive: true })
 node(require.resolve("@medusajs/cli/cli.js"), "plugin:build")
 
 node("--import", "tsx", "scripts/write-openapi.ts")

@@ -5,6 +5,7 @@ import path from "node:path"
 import ts from "typescript"
 import { listFiles } from "../../scripts/lib/cache"
 import { run } from "../../scripts/lib/child"
+import { ROOT } from "../../scripts/lib/paths"
 import { scratchDir } from "./folder"
 
 const WANTED = [
@@ -45,4 +46,15 @@ export async function checkContents(tarball: string): Promise<void> {
   const undeclared = [...imported].filter((name) => !declared.includes(name))
   const unused = declared.filter((name) => !imported.has(name))
   assert.deepEqual({ undeclared, unused }, { undeclared: [], unused: [] })
+
+  // At a host's top level, another version of such a package pushes Medusa's own out, and `db:migrate` fails.
+  const contested = Object.keys(dependencies).filter((name) => medusaPeers().includes(name))
+  assert.deepEqual({ contested }, { contested: [] })
+}
+
+function medusaPeers(): string[] {
+  const { packages } = JSON.parse(fs.readFileSync(path.join(ROOT, "package-lock.json"), "utf8"))
+  return Object.keys(packages)
+    .filter((location) => /@medusajs\/[^/]+$/.test(location))
+    .flatMap((location) => Object.keys(packages[location].peerDependencies ?? {}))
 }
