@@ -131,7 +131,12 @@ describe("a reservation", () => {
     expect(await reserve(3)).toMatchObject({ allowed: false, reservationId: null })
     const both = await Promise.all([settle(held, 3), settle(held, 4)])
     expect(both).toMatchObject([{ written: 1 }, { written: 0, alreadySettled: true }])
-    expect((await settle(held, 5)).alreadySettled).toBe(true)
+    expect(await settle(held, 3)).toMatchObject({ alreadySettled: true, statuses: ["duplicate"] })
+    expect(await settle(held, 5)).toMatchObject({ alreadySettled: true, statuses: ["conflict"] })
+    const { problems } = await ledger.usage.listProblems({ limit: 1 })
+    expect(problems).toMatchObject([
+      { subject, event: { quantity: 5 }, reason: expect.stringContaining("settled") },
+    ])
     expect(await consume(7)).toMatchObject({ allowed: true, used: 10 })
   })
 

@@ -91,7 +91,7 @@ describe("recording", () => {
   test("a conflict that only the flush can find is logged and listed, once", async () => {
     const event = { meter: "api", subject: "conflict", quantity: 1, idempotencyKey: "k" }
     await ledger.usage.record(event, { wait: true })
-    for (const _ of [1, 2]) {
+    for (let retry = 0; retry < 2; retry++) {
       expect((await ledger.usage.record({ ...event, properties: { other: true } })).statuses).toEqual([
         "queued",
       ])

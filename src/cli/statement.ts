@@ -21,7 +21,7 @@ function quantityOf({ aggregation, property, cumulative, ...line }: UsageLine): 
     sum: "the sum of",
     max: "the largest of",
     latest: "the latest of",
-    unique: `distinct ${property} in`,
+    unique: `the distinct values of "${property}" in`,
   }
   return `${grouped(quantity)}: ${how[aggregation ?? "sum"]} ${counted(eventCount, "event")}`
 }

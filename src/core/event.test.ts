@@ -26,6 +26,7 @@ describe("keys", () => {
     { occurredAt: "2026-08-18T11:15:00+02:00" },
     { occurredAt: "2026-08-18t09:15:00.0009999z" },
     { occurredAt: "2026-08-18 09:15:00Z" },
+    { occurredAt: "2026-08-18T09:15:00.0009999999Z" },
     { occurred_at: occurredAt },
     { occurredAt, properties: {}, source: null, metadata: { ip: "x" } },
     { occurredAt, subject: "  cus_01 " },
@@ -102,6 +103,14 @@ describe("validation", () => {
 
   test.each([null, "text", [base]])("refuses %j for an event", (event) => {
     expect(() => parseEvent(event, "events[4]", now)).toThrow("events[4]: must be an object")
+  })
+
+  test("an exported correction may be larger than its original by the key that it names, and nothing else may", () => {
+    const key = `uev_${"0".repeat(64)}`
+    const properties = { a: "x".repeat(4_088), correction_of: key }
+    expect(keyed({ ...base, key, properties }).properties).toHaveLength(4_096 + 87)
+    expect(() => keyed({ ...base, properties })).toThrow("larger than 4 KiB")
+    expect(() => keyed({ ...base, key, properties: { ...properties, b: 1 } })).toThrow("larger than 4 KiB")
   })
 
   test("takes what is just within each limit", () => {

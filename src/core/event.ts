@@ -3,7 +3,7 @@ import type { z } from "zod"
 import { UsageError } from "./errors"
 import { readInstant, readJson, readName, Wrong } from "./fields"
 import * as input from "./input"
-import { isPlainObject } from "./json"
+import { canonicalJson, isPlainObject } from "./json"
 import { keyOf } from "./key"
 import { DAY_MS, iso } from "./time"
 
@@ -123,9 +123,19 @@ export function parseUsualEvent(value: unknown): ParsedEvent | null {
   return event as ParsedEvent
 }
 
+/** `correct` adds a property to the original's, which may already be at the limit, and its export must import. */
+function parseExportedCorrection(value: unknown, path: string): ParsedEvent | null {
+  if (!isPlainObject(value) || !value.key || !isPlainObject(value.properties)) return null
+  const { [CORRECTION_OF]: original, ...properties } = value.properties
+  if (!input.eventKey.safeParse(original).success) return null
+  const event = input.parse(eventSchema, { ...value, properties }, path)
+  return { ...event, properties: canonicalJson(value.properties) }
+}
+
 /** The one validation of an event, wherever it comes from. Errors name the field under `path`. */
 export function parseEvent(value: unknown, path: string, now: number): ParsedEvent {
-  const event = parseUsualEvent(value) ?? input.parse(eventSchema, value, path)
+  const event =
+    parseUsualEvent(value) ?? parseExportedCorrection(value, path) ?? input.parse(eventSchema, value, path)
   if (event.occurredAt != null && event.occurredAt > now + DAY_MS) {
     throw new UsageError("invalid_data", `${path}.occurredAt: is more than 24 hours ahead`)
   }

@@ -28,11 +28,15 @@ export function readName(given: string): string | Wrong {
 const RFC_3339 = z.regexes.datetime({ offset: true, precision: null, local: false })
 const DATE_AND_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/
 
+/** Cut to milliseconds first, since V8 misreads a fraction of ten digits or more that begins with a zero. */
+const toMs = (text: string): number =>
+  Date.parse(text.length > 30 ? text.replace(/(\.\d{3})\d+/, "$1") : text)
+
 function parseInstant(given: string): number | Wrong {
-  if (RFC_3339.test(given)) return Date.parse(given)
+  if (RFC_3339.test(given)) return toMs(given)
   // RFC 3339 also allows lower case, and a space between date and time.
   const text = given.toUpperCase().replace(/^(.{10}) /, "$1T")
-  if (RFC_3339.test(text)) return Date.parse(text)
+  if (RFC_3339.test(text)) return toMs(text)
   const parts = DATE_AND_TIME.exec(text)
   if (!parts) return new Wrong('must be an RFC 3339 instant, such as "2026-08-18T09:15:00Z"')
   return new Wrong(

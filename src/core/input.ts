@@ -73,7 +73,10 @@ export const name = z
 
 export const eventKey = z
   .string({ error: expecting("a string") })
-  .regex(/^uev_[0-9a-f]{64}$/, 'must be "uev_" and 64 lower-case hex digits')
+  .regex(
+    /^uev_[0-9a-f]{64}$/,
+    'must be "uev_" and 64 lower-case hex digits, as record and listEvents give it',
+  )
 
 export const quantity = z.int({
   error: (issue) =>

@@ -7,7 +7,9 @@ import type { Aggregation } from "./selection"
 export const QUOTA_WINDOWS = ["period", "hour", "day", "month"] as const
 export type QuotaPer = (typeof QUOTA_WINDOWS)[number]
 
-const money = z.int("must be a whole number of minor units, such as cents").nonnegative()
+const money = z
+  .int("must be a whole number of minor units, such as cents: for a fraction of one, use perUnits")
+  .nonnegative()
 const count = z.int().nonnegative()
 const perUnits = z.int().positive().default(1)
 

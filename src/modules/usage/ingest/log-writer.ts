@@ -3,11 +3,13 @@ import { repeatStatus } from "../../../core/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/event"
 import { isolate } from "../isolate"
 import { RejectedDataError } from "../sink"
-import type { Sql } from "../sink"
+import type { Sql, StoredEvent } from "../sink"
 import type { Sinks } from "../sinks"
 import { problemWith, reportProblems } from "./problems"
 
 export type WriteStatus = AppendStatus | "set_aside"
+
+const KEY_REUSED = "The key is in the log with another quantity or other properties. The first write stands."
 
 /** The one way into the log: it routes events to their sinks and reports what did not go in. */
 export class LogWriter {
@@ -19,15 +21,28 @@ export class LogWriter {
   ) {}
 
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
-    const statuses = await this.appendInOrder(sql, events)
+    return this.report(sql, events, await this.appendInOrder(sql, events), KEY_REUSED)
+  }
+
+  /** For events that must not be written now: each is a duplicate of one in the log, or else a conflict. */
+  async decline(sql: Sql, events: KeyedEvent[], reason: string): Promise<AppendStatus[]> {
+    const stored = await this.find(sql, events)
+    const statuses = events.map((event, index) =>
+      stored[index] ? repeatStatus(event, stored[index]) : "conflict",
+    )
+    return this.report(sql, events, statuses, reason)
+  }
+
+  private async report(
+    sql: Sql,
+    events: KeyedEvent[],
+    statuses: AppendStatus[],
+    reason: string,
+  ): Promise<AppendStatus[]> {
     for (const status of statuses) this.counts[status]++
     const conflicts = events.filter((_, index) => statuses[index] === "conflict")
     if (conflicts.length > 0) {
-      const reason =
-        "The key is in the log with another quantity or other properties. The first write stands."
-      this.warn(
-        `${conflicts.length} event(s) reused a key with other facts and were not counted, such as ${conflicts[0].key}`,
-      )
+      this.warn(`${conflicts.length} event(s) were not counted, such as ${conflicts[0].key}. ${reason}`)
       await reportProblems(
         sql,
         conflicts.map((event) => problemWith(event, "conflict", reason)),
@@ -51,6 +66,14 @@ export class LogWriter {
     )
   }
 
+  private find(sql: Sql, events: KeyedEvent[]): Promise<(StoredEvent | undefined)[]> {
+    return this.sinks.dispatch(events, async (sink, own) => {
+      const keys = own.map(({ key }) => key)
+      const found = new Map((await sink.find(sql, keys)).map((row) => [row.key, row]))
+      return keys.map((key) => found.get(key))
+    })
+  }
+
   /** A sink takes distinct keys, so a repeat is judged here, against the first of its key. */
   private async appendInOrder(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     const firsts = firstOfEachKey(events)
@@ -63,17 +86,7 @@ export class LogWriter {
     const repeats = events.filter(
       (event, index) => firsts.get(event.key) !== index && byKey.get(event.key) === "conflict",
     )
-    const stored = await this.sinks.dispatch(repeats, async (sink, own) => {
-      const found = new Map(
-        (
-          await sink.find(
-            sql,
-            own.map(({ key }) => key),
-          )
-        ).map((row) => [row.key, row]),
-      )
-      return own.map(({ key }) => found.get(key))
-    })
+    const stored = await this.find(sql, repeats)
     const winners = new Map(repeats.map(({ key }, index) => [key, stored[index]]))
     return events.map((event, index) => {
       const first = firsts.get(event.key)!

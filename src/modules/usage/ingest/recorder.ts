@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises"
 import { isUnavailable, UsageError } from "../../../core/errors"
 import { hasIdentity, parseEvent, repeatStatus, toKeyedEvent } from "../../../core/event"
-import type { KeyedEvent } from "../../../core/event"
+import type { Call, KeyedEvent, ParsedEvent } from "../../../core/event"
 import { parse } from "../../../core/input"
 import { recordOptionsSchema } from "../../../core/requests/recording"
 import type { RecordResult, RecordStatus } from "../../../core/requests/recording"
@@ -13,6 +13,8 @@ import { checkAggregation, checkPricedProperties, isHandWrittenNegative } from "
 
 /** A loop of awaited calls never leaves the microtask queue, which would starve the flush and the shop. */
 const EVENTS_PER_TURN = 256
+/** A call of more events is parsed, keyed and journalled in separate turns of the event loop. */
+const LARGE_CALL = 2_000
 
 export type Prepared = {
   events: KeyedEvent[]
@@ -40,8 +42,13 @@ export class Recorder {
     return result
   }
 
-  /** Validates and keys a whole call, at once, so that the caller may reuse its objects. */
-  prepare(inputs: unknown[], idempotencyKey?: string | null): Prepared {
+  prepare(inputs: unknown[]): Prepared {
+    const call = { now: Date.now() }
+    return keyAll(this.parseAll(inputs, call), call)
+  }
+
+  /** Validates and copies a whole call, at once, so that the caller may reuse its objects. */
+  private parseAll(inputs: unknown[], call: Call): ParsedEvent[] {
     const { options } = this.context
     if (inputs.length > options.maxEventsPerCall) {
       throw new UsageError(
@@ -49,18 +56,13 @@ export class Recorder {
         `events: ${inputs.length} in one call, and maxEventsPerCall is ${options.maxEventsPerCall}`,
       )
     }
-    const call = { now: Date.now(), idempotencyKey }
-    const prepared: Prepared = { events: [], retrySafe: true, negatives: [] }
+    const parsed: ParsedEvent[] = []
     for (let index = 0; index < inputs.length; index++) {
       const path = `events[${index}]`
-      const parsed = parseEvent(inputs[index], path, call.now)
-      checkAggregation(options, parsed, path)
-      const event = toKeyedEvent(parsed, index, call)
-      prepared.events.push(event)
-      prepared.retrySafe &&= hasIdentity(parsed, call)
-      if (isHandWrittenNegative(parsed)) prepared.negatives.push({ event, index })
+      parsed.push(parseEvent(inputs[index], path, call.now))
+      checkAggregation(options, parsed[index], path)
     }
-    return prepared
+    return parsed
   }
 
   private async accept(input: unknown, options: unknown): Promise<RecordResult> {
@@ -68,7 +70,11 @@ export class Recorder {
       options === undefined
         ? { wait: false, idempotencyKey: null }
         : parse(recordOptionsSchema, options, "options")
-    const prepared = this.prepare(Array.isArray(input) ? input : [input], idempotencyKey)
+    const call = { now: Date.now(), idempotencyKey }
+    const parsed = this.parseAll(Array.isArray(input) ? input : [input], call)
+    if (parsed.length > LARGE_CALL) await breathe()
+    const prepared = keyAll(parsed, call)
+    if (parsed.length > LARGE_CALL) await breathe()
     const { events, negatives } = prepared
     const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
@@ -86,6 +92,20 @@ export class Recorder {
     }
     return recordResult(prepared, null)
   }
+}
+
+/** Twice, since an immediate set while polling would run before the next timer or read. */
+const breathe = (): Promise<void> => nextTurn().then(() => nextTurn())
+
+function keyAll(parsed: ParsedEvent[], call: Call): Prepared {
+  const prepared: Prepared = { events: [], retrySafe: true, negatives: [] }
+  for (let index = 0; index < parsed.length; index++) {
+    const event = toKeyedEvent(parsed[index], index, call)
+    prepared.events.push(event)
+    prepared.retrySafe &&= hasIdentity(parsed[index], call)
+    if (isHandWrittenNegative(parsed[index])) prepared.negatives.push({ event, index })
+  }
+  return prepared
 }
 
 function queuedStatuses(events: KeyedEvent[]): RecordStatus[] {

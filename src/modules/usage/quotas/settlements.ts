@@ -20,10 +20,6 @@ type Request = Prepared & { reservationId: string }
 
 type Settled = { statuses: Submitted; alreadySettled: boolean }
 
-function repeated(events: unknown[]): Settled {
-  return { statuses: events.map(() => "duplicate"), alreadySettled: true }
-}
-
 /** Not the call's key, which an event's `occurredAt` outranks: two reservations may share an instant and a quantity. */
 function withIdentity(given: unknown, reservationId: string, position: number): unknown {
   const event = camelCaseKeys(given)
@@ -72,7 +68,7 @@ export class Settlements {
   /** The database keeps the hold until it expires. */
   private async offline({ reservationId, events }: Request): Promise<Settled> {
     const hold = this.lastSeen.hold(reservationId)
-    if (hold?.settled) return repeated(events)
+    if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
     const queued = events.length === 0 || this.flusher.tryQueue(events, hold !== undefined)
     return { statuses: queued ? null : await this.flusher.submit(events, false), alreadySettled: false }
@@ -100,11 +96,15 @@ export class Settlements {
         sql,
         requests.flatMap(({ events }, index) => (records[index] ? events : [])),
       )
-      let start = 0
+      const declined = await writer.decline(
+        sql,
+        requests.flatMap(({ events }, index) => (records[index] === false ? events : [])),
+        "Its reservation was already settled with other events.",
+      )
       return requests.map(({ reservationId, events }, index) => {
-        if (records[index])
-          return { statuses: statuses.slice(start, (start += events.length)), alreadySettled: false }
-        if (records[index] === false) return repeated(events)
+        if (records[index]) return { statuses: statuses.splice(0, events.length), alreadySettled: false }
+        if (records[index] === false)
+          return { statuses: declined.splice(0, events.length), alreadySettled: true }
         return new UsageError(
           "not_found",
           `No reservation has the id ${reservationId}. Use record() for these events.`,
