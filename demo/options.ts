@@ -48,7 +48,7 @@ export const OPTIONS = {
       quotas: [
         { meter: "api_requests", limit: 500_000 },
         { meter: "tokens", limit: 40_000_000, mode: "soft" },
-        { meter: "sms", limit: 150, per: "day", mode: "soft" },
+        { meter: "sms", limit: 80, per: "day", mode: "soft" },
       ],
     },
   },

@@ -24,7 +24,8 @@ function load({ id, size }: Customer, hour: number): number {
   const date = new Date(hour)
   const daylight = 1 - 0.6 * Math.cos(((date.getUTCHours() - 2) / 24) * 2 * Math.PI)
   const weekday = date.getUTCDay() % 6 === 0 ? 0.55 : 1
-  return size * daylight * weekday * (0.7 + 0.6 * noise(id, Math.floor(hour / DAY_MS)))
+  const mood = 0.6 + 0.6 * noise(id, Math.floor(hour / DAY_MS)) + 0.2 * noise(id, hour)
+  return size * daylight * weekday * mood
 }
 
 function eventsOfHour(customer: Customer, hour: number): UsageEventInput[] {

@@ -131,8 +131,8 @@ describe("with usage", () => {
 
   it("keeps filters in the URL, and marks results as invoiced", async () => {
     await page.goto("/app/usage/periods")
-    await choose("Invoicing", "Not yet invoiced")
-    await page.waitForURL(/invoiced=false/)
+    await choose("Status", "Not yet invoiced")
+    await page.waitForURL(/status=uninvoiced/)
     await page.reload()
     await page.getByRole("row", { name: "$15.00" }).click()
     for (const result of ["Result", "Adjustment 1"]) {
@@ -185,6 +185,7 @@ describe("with usage", () => {
     await region("Usage on no bill").getByRole("link", { name: MARKUP }).click()
     await shows(page.getByRole("heading", { level: 1 }), MARKUP)
     await choose("Split by property", "By to")
+    await shows(page.getByRole("combobox", { name: "Split by property" }), "By to")
     await page.locator(".recharts-bar-rectangle path").first().click()
     await page.waitForURL(/properties=/)
     await shows(region("Events"), `to: ${MARKUP}`)

@@ -9,11 +9,12 @@ function search(filters: Filters): URLSearchParams {
 /** The page's filters, which live in its URL. Setting one to undefined removes it. */
 export function useFilters(): [Filters, (change: Filters, options?: { replace: boolean }) => void] {
   const [params, setParams] = useSearchParams()
-  const filters = Object.fromEntries(params)
+  // A render can lag behind the address, so a change builds on the address.
+  const changed = (change: Filters): URLSearchParams =>
+    search({ ...Object.fromEntries(new URLSearchParams(location.search)), ...change })
   return [
-    filters,
-    (change, options) =>
-      setParams(search({ ...filters, ...change }), { preventScrollReset: true, ...options }),
+    Object.fromEntries(params),
+    (change, options) => setParams(changed(change), { preventScrollReset: true, ...options }),
   ]
 }
 

@@ -11,6 +11,8 @@ export type Words = {
   money(amount: number, currency: string): string
   day(instant: string): string
   hour(instant: string): string
+  /** To the minute, and without the year. */
+  moment(instant: string): string
   instant(instant: string): string
   span(span: Span): string
 }
@@ -33,6 +35,7 @@ function wordsOf(t: Words["t"]): Words {
     money: (amount, currency) => formatMoney(amount, currency, locale),
     day: (instant) => day.format(new Date(instant)),
     hour: (instant) => hour.format(new Date(instant)),
+    moment: (instant) => `${day.format(new Date(instant))}, ${hour.format(new Date(instant))} UTC`,
     instant: (instant) => `${second.format(new Date(instant))} UTC`,
     span(span) {
       const [from, to] = [Date.parse(span.from), Date.parse(span.to)]

@@ -62,7 +62,8 @@ export function Chart({ span, stepMs, series, stacked = true, height, onSelect }
             tick={TICK}
             tickLine={false}
             axisLine={false}
-            minTickGap={32}
+            minTickGap={24}
+            interval="equidistantPreserveStart"
             height={22}
             tickFormatter={stepMs === HOUR_MS ? words.hour : words.day}
           />

@@ -13,7 +13,7 @@ const TYPING_PAUSE_MS = 250
 export function Search({ name, label }: { name: string; label: string }): ReactNode {
   const [filters, setFilters] = useFilters()
   const [typed, setTyped] = useState<string | null>(null)
-  // Other filters may change while the timer runs.
+  // It is a new function on every render, which must not restart the timer.
   const apply = useRef(setFilters)
   apply.current = setFilters
   useEffect(() => {

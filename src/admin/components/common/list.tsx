@@ -1,7 +1,7 @@
 import { Button, clx, Table } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode } from "react"
-import { useNavigate } from "react-router-dom"
+import { Link, useNavigate } from "react-router-dom"
 import type { UseQueryResult } from "@tanstack/react-query"
 import { useUsage } from "../../lib/api"
 import type { Query } from "../../lib/api"
@@ -43,7 +43,18 @@ export function List<Row>({
                   key={column}
                   className={clx("py-2", numeric && "whitespace-nowrap text-right tabular-nums")}
                 >
-                  {cell(row)}
+                  {/* A real link, for the keyboard and for a new tab. */}
+                  {linkOf && column === 0 ? (
+                    <Link
+                      to={linkOf(row)}
+                      className="text-ui-fg-base"
+                      onClick={(event) => event.stopPropagation()}
+                    >
+                      {cell(row)}
+                    </Link>
+                  ) : (
+                    cell(row)
+                  )}
                 </Table.Cell>
               ))}
             </Table.Row>

@@ -9,7 +9,7 @@ import { Total } from "../common/figures"
 import { Empty } from "../common/section"
 
 function MeterCard({ meter, overview }: { meter: MeterOverview; overview: UsageOverview }): ReactNode {
-  const { t, hour, day } = useWords()
+  const { t, moment } = useWords()
   const totals = new Map(meter.days.map(({ day, total }) => [iso(Date.parse(day)), total]))
   const at = overview.surveyedAt
   return (
@@ -20,7 +20,7 @@ function MeterCard({ meter, overview }: { meter: MeterOverview; overview: UsageO
         </Heading>
         {!meter.live && at && (
           <span className="text-ui-fg-muted txt-compact-xsmall shrink-0">
-            {t("overview.asOf", { time: `${day(at)}, ${hour(at)} UTC` })}
+            {t("overview.asOf", { time: moment(at) })}
           </span>
         )}
       </div>
@@ -47,8 +47,8 @@ export function FirstEvent(): ReactNode {
   const curl = `curl -X POST ${backendUrl()}/admin/usage/events \\
   -H "x-medusa-access-token: $SECRET_API_KEY" \\
   -H "content-type: application/json" \\
-  -d '{ "meter": "sms", "subject": "cus_01", "quantity": 1,
-        "idempotencyKey": "sms-1" }'`
+  -d '{ "meter": "sms", "subject": "cus_01",
+        "quantity": 1, "idempotencyKey": "sms-1" }'`
   const service = `import { USAGE_MODULE } from "medusa-usage/modules/usage"
 
 await container.resolve(USAGE_MODULE).record({
@@ -62,7 +62,7 @@ await container.resolve(USAGE_MODULE).record({
     <Empty title={t("overview.empty")} hint={t("overview.emptyHint")}>
       <CodeBlock snippets={snippets} className="mt-4 w-full max-w-2xl text-left">
         <CodeBlock.Header />
-        <CodeBlock.Body />
+        <CodeBlock.Body className="text-xs" />
       </CodeBlock>
     </Empty>
   )

@@ -8,7 +8,7 @@ import { Gauge } from "../common/figures"
 import { Empty, Loading, Section } from "../common/section"
 
 export function TopSubjects({ overview }: { overview: UsageOverview }): ReactNode {
-  const { t, number, instant } = useWords()
+  const { t, number, moment } = useWords()
   const [filters, setFilters] = useFilters()
   const { meters, from, to, surveyedAt, surveying } = overview
   const { meter, topSubjects } = meters.find((one) => one.meter === filters.meter) ?? meters[0]
@@ -48,7 +48,7 @@ export function TopSubjects({ overview }: { overview: UsageOverview }): ReactNod
       )}
       {surveyedAt && (
         <div className="text-ui-fg-muted txt-compact-xsmall px-6 py-3">
-          {t("overview.asOf", { time: instant(surveyedAt) })}
+          {t("overview.asOf", { time: moment(surveyedAt) })}
         </div>
       )}
     </Section>

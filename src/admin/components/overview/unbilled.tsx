@@ -13,7 +13,7 @@ export function Unbilled({
 }: {
   overview: UsageOverview
 }): ReactNode {
-  const { t, number, instant } = useWords()
+  const { t, number, moment } = useWords()
   const settings = useSettings()
   // A shop that only meters has nothing to be warned of.
   if (!surveyedAt || !settings || (settings.plans.length === 0 && !settings.hasDefaultTerms)) return null
@@ -30,7 +30,7 @@ export function Unbilled({
     </span>
   )
   return (
-    <Section title={t("unbilled.title")} hint={t("unbilled.hint", { time: instant(surveyedAt) })}>
+    <Section title={t("unbilled.title")} hint={t("unbilled.hint", { time: moment(surveyedAt) })}>
       {unbilled.length === 0 ? (
         <Empty title={t("unbilled.empty")} />
       ) : (

@@ -28,8 +28,10 @@ export function Verification({
   period: PeriodDetails
   check: PeriodVerification
 }): ReactNode {
-  const { t, number, money, day, hour: time } = useWords()
-  const amount = (value: number): string => money(value, period.results[0].currency)
+  const { t, number, money, moment } = useWords()
+  // A result that was altered may have no total at all.
+  const amount = (value: number): string =>
+    Number.isInteger(value) ? money(value, period.currency ?? period.results[0].currency) : "–"
   const verdict = verdictOf(check)
   const differing = check.lines.filter(({ matches }) => !matches)
 
@@ -54,7 +56,7 @@ export function Verification({
             <TextLink
               to={subjectUrl(period.subject, { meter, from, to, properties, closedAt: period.closedAt! })}
             >
-              {day(hour)}, {time(hour)} UTC
+              {moment(hour)}
             </TextLink>
             <Badge size="2xsmall" color={cause === "late" ? "orange" : "red"}>
               {t(`verify.cause.${cause}`)}
@@ -67,7 +69,7 @@ export function Verification({
   return (
     <Section title={t("verify.title")} hint={t("verify.hint")}>
       <div className="px-6 py-4">
-        <Alert variant={TONES[verdict]} role="status">
+        <Alert variant={TONES[verdict]} role="status" className="items-center">
           {t(`verify.${verdict}`, {
             stored: amount(check.storedTotal),
             recomputed: amount(check.recomputedTotal),

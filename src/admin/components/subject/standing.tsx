@@ -9,7 +9,7 @@ import { Fact, TextLink } from "../common/section"
 const NEARLY_USED = 0.8
 
 function Quota({ quota }: { quota: QuotaState }): ReactNode {
-  const { t, number, instant } = useWords()
+  const { t, number, moment } = useWords()
   const { meter, per, mode, limit, granted, reserved, remaining } = quota
   const used = quota.used - quota.corrected
   const share = limit === 0 ? 1 : (used + reserved) / limit
@@ -19,7 +19,7 @@ function Quota({ quota }: { quota: QuotaState }): ReactNode {
     t(`quota.${mode}`),
     granted > 0 && t("quota.granted", { quantity: number(granted) }),
     reserved > 0 && t("quota.reserved", { quantity: number(reserved) }),
-    t("quota.resets", { time: instant(quota.resetsAt) }),
+    t("quota.resets", { time: moment(quota.resetsAt) }),
   ]
   return (
     <div className="txt-compact-small flex flex-col gap-y-1.5 px-6 py-3">

@@ -3,15 +3,18 @@ import type { ReactNode } from "react"
 import type { PeriodPage } from "../../../../core/requests/periods"
 import { Choice, Search } from "../../../components/common/controls"
 import { List, usePages } from "../../../components/common/list"
-import { Empty, Label, Loaded, Section, TextLink } from "../../../components/common/section"
+import { Empty, Label, Loaded, Section } from "../../../components/common/section"
 import { PeriodStatus, spanOf } from "../../../components/period/status"
 import { periodUrl, useFilters } from "../../../lib/url"
 import { useWords } from "../../../lib/words"
 
+const UNINVOICED = "uninvoiced"
+
 const PeriodsPage = (): ReactNode => {
   const { t, span, money } = useWords()
-  const [{ subject, status, invoiced }, setFilters] = useFilters()
-  const { page, pager } = usePages<PeriodPage>("/periods", { subject, status, invoiced, limit: 20 })
+  const [{ subject, status }, setFilters] = useFilters()
+  const byStatus = status === UNINVOICED ? { status: "closed", invoiced: "false" } : { status }
+  const { page, pager } = usePages<PeriodPage>("/periods", { subject, ...byStatus, limit: 20 })
   const filters = (
     <>
       <Choice
@@ -19,20 +22,10 @@ const PeriodsPage = (): ReactNode => {
         value={status}
         onChange={(value) => setFilters({ status: value })}
         options={[
-          ["", t("periods.anyStatus")],
+          ["", t("periods.all")],
           ["open", t("status.open")],
           ["closed", t("status.closed")],
-        ]}
-      />
-      <Choice
-        className="w-52"
-        label={t("periods.invoicing")}
-        value={invoiced}
-        onChange={(value) => setFilters({ invoiced: value })}
-        options={[
-          ["", t("periods.anyInvoicing")],
-          ["false", t("invoice.notInvoiced")],
-          ["true", t("invoice.invoiced")],
+          [UNINVOICED, t("invoice.notInvoiced")],
         ]}
       />
       <Search name="subject" label={t("periods.search")} />
@@ -43,7 +36,7 @@ const PeriodsPage = (): ReactNode => {
       <Loaded query={page}>
         {({ periods }) =>
           periods.length === 0 ? (
-            subject || status || invoiced ? (
+            subject || status ? (
               <Empty title={t("periods.noMatch")} />
             ) : (
               <Empty title={t("periods.empty")} hint={t("periods.emptyHint")} />
@@ -55,7 +48,7 @@ const PeriodsPage = (): ReactNode => {
               columns={[
                 {
                   title: t("periods.one"),
-                  cell: (period) => <TextLink to={periodUrl(period.id)}>{span(spanOf(period))}</TextLink>,
+                  cell: (period) => span(spanOf(period)),
                 },
                 { title: t("common.subject"), cell: (period) => period.subject },
                 { title: t("common.plan"), cell: (period) => period.plan ?? "–" },

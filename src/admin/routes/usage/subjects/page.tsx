@@ -3,7 +3,7 @@ import type { ReactNode } from "react"
 import type { SubjectPage } from "../../../../core/requests/overview"
 import { Search } from "../../../components/common/controls"
 import { List, usePages } from "../../../components/common/list"
-import { Empty, Label, Loaded, Section, TextLink } from "../../../components/common/section"
+import { Empty, Label, Loaded, Section } from "../../../components/common/section"
 import { subjectUrl, useFilters } from "../../../lib/url"
 import { useWords } from "../../../lib/words"
 
@@ -36,7 +36,7 @@ const SubjectsPage = (): ReactNode => {
               columns={[
                 {
                   title: t("common.subject"),
-                  cell: ({ subject }) => <TextLink to={subjectUrl(subject)}>{subject}</TextLink>,
+                  cell: ({ subject }) => subject,
                 },
                 { title: t("common.plan"), cell: ({ plan }) => plan ?? "–" },
                 { title: t("subjects.meters"), cell: ({ meters }) => meters.join(", ") || "–" },
