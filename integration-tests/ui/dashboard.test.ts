@@ -89,6 +89,10 @@ it("shows how to record a first event", async () => {
   await page.getByRole("link", { name: "Usage", exact: true }).click()
   await shows(region("Usage"), `curl -X POST ${host.url}/admin/usage/events`)
   await shows(region("Ingest"), "Healthy")
+
+  // Side by side only if the dashboard's build has found the plugin's own styles.
+  const [main, side] = await Promise.all([region("Usage").boundingBox(), region("Ingest").boundingBox()])
+  expect(side!.y).toBe(main!.y)
 })
 
 describe("with usage", () => {

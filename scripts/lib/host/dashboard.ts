@@ -18,7 +18,12 @@ export async function installDashboard(
   const name = `${runtime.version}-${hashFiles(project.dir, files)}`
 
   const built = await cached(path.join(CACHE_DIR, "dashboard", name), async (dir) => {
-    await succeeded(project.medusa(["build", "--admin-only", "--no-lint"], env), "medusa build")
+    // The bundler resolves a plugin from its own real path to find its Tailwind classes, and skips it in silence.
+    const NODE_PATH = path.join(project.dir, "node_modules")
+    await succeeded(
+      project.medusa(["build", "--admin-only", "--no-lint"], { ...env, NODE_PATH }),
+      "medusa build",
+    )
     fs.cpSync(path.join(project.dir, ".medusa/admin"), dir, { recursive: true })
   })
   fs.cpSync(built, path.join(project.dir, "public/admin"), { recursive: true })

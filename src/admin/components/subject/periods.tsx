@@ -28,13 +28,13 @@ export function RecentPeriods({ subject }: { subject: string }): ReactNode {
                 to={periodUrl(period.id)}
                 className="hover:bg-ui-bg-base-hover txt-compact-small flex items-center gap-x-3 px-6 py-3"
               >
-                <span className="flex-1">{span(spanOf(period))}</span>
+                <span>{span(spanOf(period))}</span>
+                <PeriodStatus period={period} />
                 {period.total !== null && period.currency && (
-                  <span className="text-ui-fg-subtle tabular-nums">
+                  <span className="text-ui-fg-subtle ml-auto whitespace-nowrap tabular-nums">
                     {money(period.total, period.currency)}
                   </span>
                 )}
-                <PeriodStatus period={period} />
               </Link>
             ))
           )
