@@ -74,3 +74,18 @@ test("a test suite can truncate every table: freely while the log is empty, and 
   await closeOnePeriod()
   expect(await ledger.sql("select count(*) from usage_log")).toEqual([{ count: "1" }])
 })
+
+test.each(["drop index usage_log_key", "drop trigger usage_log_roll_up on usage_log"])(
+  "nothing is written to a database that is half restored: %s",
+  async (notYetMade) => {
+    const { usage } = await ledger.start()
+    await ledger.sql(notYetMade)
+    await expect(
+      usage.record({ meter: "api", subject: "a", quantity: 1 }, { wait: true }),
+    ).rejects.toMatchObject({
+      type: "unavailable",
+      message: expect.stringContaining("being restored"),
+    })
+    expect(await ledger.sql("select from usage_subject")).toEqual([])
+  },
+)

@@ -10,11 +10,17 @@ import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import { UsageModuleService } from "../../src/modules/usage/service"
 import { query } from "./postgres"
 
-const MIGRATIONS = path.resolve(__dirname, "../../src/modules/usage/migrations")
+export const MIGRATIONS = path.resolve(__dirname, "../../src/modules/usage/migrations")
 
 /** Runs the module's migrations, and no others: far quicker than a whole application's. */
-export async function migrateModule(databaseUrl: string, direction: "up" | "down" = "up"): Promise<void> {
-  const files = readdirSync(MIGRATIONS).sort()
+export async function migrateModule(
+  databaseUrl: string,
+  direction: "up" | "down" = "up",
+  except: string[] = [],
+): Promise<void> {
+  const files = readdirSync(MIGRATIONS)
+    .filter((file) => !except.includes(file))
+    .sort()
   for (const file of direction === "up" ? files : files.reverse()) {
     const Migration = (await import(path.join(MIGRATIONS, file)))[path.parse(file).name]
     const migration = new Migration()

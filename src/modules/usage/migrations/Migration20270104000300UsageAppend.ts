@@ -1,6 +1,7 @@
 import { Migration } from "@medusajs/framework/mikro-orm/migrations"
 
 // A function keeps its plans for the life of a connection, so none may depend on a table having been small.
+// Each migration has its own copy of this, since a released one must never change.
 const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
   set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_plan`
 
@@ -14,6 +15,12 @@ export class Migration20270104000300UsageAppend extends Migration {
       declare
         hashes bytea[] := array(select usage_subject_hash(name) from unnest(names) as name);
       begin
+        -- A restore makes indexes and triggers last. A write before then could count twice, or miss its rollup.
+        if to_regclass('usage_log_key') is null or not exists (
+          select from pg_trigger where tgrelid = 'usage_log'::regclass and tgname = 'usage_log_roll_up') then
+          raise exception 'it is being restored' using errcode = 'cannot_connect_now';
+        end if;
+
         ids := array(select (select id from usage_subject where hash = n.hash) from unnest(hashes) as n(hash));
         if array_position(ids, null) is not null then
           insert into usage_subject (hash, name)
