@@ -1,22 +1,14 @@
-import fs from "node:fs"
-import path from "node:path"
 import ts from "typescript"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { ROOT } from "../../scripts/lib/paths"
 import { query } from "../../scripts/lib/postgres"
+import { filesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"
 
 const JANUARY = { startsAt: "2026-01-01T00:00:00Z", endsAt: "2026-02-01T00:00:00Z" }
 const PATIENCE = { timeout: 30_000 }
 
 /** The guide's code blocks that begin with a path under src/. */
-const recipes = Object.fromEntries(
-  [
-    ...fs
-      .readFileSync(path.join(ROOT, "docs/billing.md"), "utf8")
-      .matchAll(/```ts\n\/\/ (src\/\S+)\n(.*?)```/gs),
-  ].map(([, file, code]) => [file, code]),
-)
+const recipes = filesOf("docs/billing.md")
 
 function exportsOf(file: string) {
   const exported: Record<string, unknown> = {}
@@ -99,6 +91,13 @@ it("gives one result, one event and one order for 20 closes racing in two proces
 })
 
 describe("the order recipe", () => {
+  it("invoices the last bill of a deleted customer", async () => {
+    const subject = await newCustomer()
+    await hosts[0].request("DELETE", `/admin/customers/${subject}`)
+    await close(subject)
+    await expect.poll(() => marksOf(subject), PATIENCE).toEqual([true])
+  })
+
   it("makes one order when deliveries and the job race in two processes", async () => {
     const subject = "cus_race"
     const result = await closeWithFailedDelivery(subject)
