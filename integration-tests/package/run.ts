@@ -8,8 +8,8 @@ import { gitUrl, tarball } from "./sources"
 import { checkStandalone } from "./standalone"
 import { runHostSuite } from "./test-suite"
 
-const OLDEST = { medusa: "2.21.2", node: 20, manager: "npm" } as const
-const NEWEST = { medusa: "2.23.1", node: 24, manager: "npm" } as const
+const OLDEST = { medusa: "2.21.2", node: 20, react: "^18.3.1", manager: "npm" } as const
+const NEWEST = { medusa: "2.23.1", node: 24, react: "^19.3.1", manager: "npm" } as const
 
 let oldest: Promise<Shop> | undefined
 let newest: Promise<Shop> | undefined

@@ -7,7 +7,13 @@ import { ROOT } from "../../scripts/lib/paths"
 import { createFolder, type Folder, NPM_INSTALL, NPX } from "./folder"
 import { checkTypes } from "./types"
 
-export type ShopSpec = { medusa: string; node: number; manager: "npm" | "pnpm"; plugin: string }
+export type ShopSpec = {
+  medusa: string
+  node: number
+  react: string
+  manager: "npm" | "pnpm"
+  plugin: string
+}
 export type Shop = Folder & { spec: ShopSpec }
 
 export const BUILD_DIR = ".medusa/server"
@@ -41,7 +47,7 @@ export async function installShop(spec: ShopSpec): Promise<Shop> {
   return shop
 }
 
-function manifestOf({ medusa, node, plugin }: ShopSpec): object {
+function manifestOf({ medusa, node, react, plugin }: ShopSpec): object {
   const { devDependencies: ours } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"))
   const core = ["admin-sdk", "cli", "framework", "medusa"].map((name) => [`@medusajs/${name}`, medusa])
   const compilers = ["@swc/core", "ts-node", "typescript"].map((name) => [name, ours[name]])
@@ -49,7 +55,12 @@ function manifestOf({ medusa, node, plugin }: ShopSpec): object {
     name: "shop",
     private: true,
     dependencies: { ...Object.fromEntries(core), "medusa-usage": plugin },
-    devDependencies: { ...Object.fromEntries(compilers), "@types/node": `^${node}` },
+    devDependencies: {
+      ...Object.fromEntries(compilers),
+      "@types/node": `^${node}`,
+      react,
+      "react-dom": react,
+    },
   }
 }
 
