@@ -4,10 +4,18 @@ import path from "node:path"
 import { startProxy } from "../integration-tests/support/proxy"
 import type { Proxy } from "../integration-tests/support/proxy"
 import { query } from "../scripts/lib/postgres"
-import { Journal } from "../src/modules/usage/ingest/journal"
+import type * as journal from "../src/modules/usage/ingest/journal"
 import { eventsOf, oneInTenLate, recordAll, shuffledOverADay } from "./events"
 import type { Shape } from "./events"
-import { fromCallers, longestStall, milliseconds, mustHoldRows, openSides, perSecond } from "./tools"
+import {
+  compiled,
+  fromCallers,
+  longestStall,
+  milliseconds,
+  mustHoldRows,
+  openSides,
+  perSecond,
+} from "./tools"
 import type { Bench, Sides } from "./tools"
 
 const USUAL: Shape = { subjects: 1_000 }
@@ -98,6 +106,7 @@ async function journalCost(bench: Bench, perCall: number): Promise<void> {
     return perSecond(events.length, () => recordAll(sides.usage, events, perCall)).finally(sides.close)
   }
   const ours = await rate()
+  const { Journal } = await compiled<typeof journal>("ingest/journal")
   const { append, release } = Journal.prototype
   const nowhere = {} as ReturnType<typeof append>
   Object.assign(Journal.prototype, { append: () => nowhere, release: () => {} })

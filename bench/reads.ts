@@ -4,7 +4,6 @@ import path from "node:path"
 import { pipeline } from "node:stream/promises"
 import { run } from "../scripts/lib/child"
 import { buildPlugin } from "../scripts/lib/host"
-import { startModule } from "../scripts/lib/module"
 import { query } from "../scripts/lib/postgres"
 import type { UsageModuleService } from "../src/modules/usage"
 import { acrossTheMonth, COPY_TO_BASELINE, eventsOf, load, MONTH, subjectName } from "./events"
@@ -15,6 +14,7 @@ import {
   openSides,
   peakMegabytes,
   PRINT_PEAK_MEMORY,
+  startCompiled,
   typicalMilliseconds,
 } from "./tools"
 import type { Bench, Sides } from "./tools"
@@ -98,7 +98,7 @@ export async function reads(bench: Bench): Promise<void> {
     plain(BIG, undefined, `and properties @> '{"model":"large"}'`),
   )
   for (const one of OTHER_AGGREGATIONS) {
-    const module = await startModule(url, { meters: { [BIG.meter]: one.options } })
+    const module = await startCompiled(url, { meters: { [BIG.meter]: one.options } })
     const other = plain(BIG, `${one.total} as total, ${SNAPSHOT}`)
     await compare(`\`aggregate\`, \`${one.options.aggregation}\``, 0.5, total(module.usage, BIG), other)
     await module.stop()

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import { startModule } from "../scripts/lib/module"
 import type { Host } from "../scripts/lib/host"
 import { query } from "../scripts/lib/postgres"
 import type { UsageModuleService } from "../src/modules/usage"
@@ -15,6 +14,7 @@ import {
   mustHoldRows,
   openSides,
   perSecond,
+  startCompiled,
   typicalMilliseconds,
 } from "./tools"
 import type { Bench } from "./tools"
@@ -88,7 +88,7 @@ async function dashboard(bench: Bench, host: Host, periodId: string): Promise<vo
 
 export async function scale(bench: Bench): Promise<void> {
   const app = await createBenchApp(bench)
-  const { usage, stop } = await startModule(app.databaseUrl, options)
+  const { usage, stop } = await startCompiled(app.databaseUrl, options)
   const [part, timed] = [bench.size(1_000_000), bench.size(200_000)]
   await load(usage, { subjects: 1, instant: acrossTheMonth(part), properties: true }, part)
   const readMonth = (): Promise<number> =>

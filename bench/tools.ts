@@ -1,9 +1,12 @@
+import { createRequire } from "node:module"
+import path from "node:path"
 import { monitorEventLoopDelay } from "node:perf_hooks"
 import { setTimeout as sleep } from "node:timers/promises"
 import { setFlagsFromString } from "node:v8"
 import { runInNewContext } from "node:vm"
+import { buildPlugin } from "../scripts/lib/host"
 import { migrateModule, startModule } from "../scripts/lib/module"
-import type { RunningModule } from "../scripts/lib/module"
+import type { ModuleCode, RunningModule } from "../scripts/lib/module"
 import { createDatabase, query } from "../scripts/lib/postgres"
 import type { UsagePluginOptions } from "../src/modules/usage"
 import { Baseline, BASELINE_SCHEMA } from "./baseline"
@@ -20,6 +23,15 @@ export type Bench = {
 
 export type Sides = RunningModule & { url: string; baseline: Baseline; close(): Promise<void> }
 
+/** A file of the compiled module, since the source runs slower under a TypeScript loader than it does in a host. */
+export async function compiled<Exports>(file: string): Promise<Exports> {
+  return createRequire(__filename)(path.join(await buildPlugin(), ".medusa/server/src/modules/usage", file))
+}
+
+export async function startCompiled(url: string, options: UsagePluginOptions): Promise<RunningModule> {
+  return startModule(url, options, (await compiled<{ default: ModuleCode }>("index")).default)
+}
+
 /** Our module and the baseline on one new database and one pool. */
 export async function openSides(
   bench: Bench,
@@ -31,7 +43,7 @@ export async function openSides(
     copyOf ? { template: new URL(copyOf).pathname.slice(1) } : {},
   )
   if (!copyOf) await migrateModule(database.url).then(() => query(database.url, BASELINE_SCHEMA))
-  const module = await startModule(await via(database.url), options)
+  const module = await startCompiled(await via(database.url), options)
   const close = (): Promise<void> => module.stop().then(() => database.drop())
   return { ...module, url: database.url, baseline: new Baseline(module.knex), close }
 }

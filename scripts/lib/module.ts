@@ -5,9 +5,9 @@ import { asValue } from "@medusajs/framework/awilix"
 import type { Knex } from "@medusajs/framework/mikro-orm/postgresql"
 import type { InternalModuleDeclaration } from "@medusajs/framework/types"
 import { ContainerRegistrationKeys, createMedusaContainer, ModulesSdkUtils } from "@medusajs/framework/utils"
-import { connectionLoader, sinksLoader } from "../../src/modules/usage/loaders"
+import source from "../../src/modules/usage"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
-import { UsageModuleService } from "../../src/modules/usage/service"
+import type { UsageModuleService } from "../../src/modules/usage/service"
 import { query } from "./postgres"
 
 export const MIGRATIONS = path.resolve(__dirname, "../../src/modules/usage/migrations")
@@ -29,6 +29,8 @@ export async function migrateModule(
   }
 }
 
+export type ModuleCode = typeof source
+
 export type RunningModule = {
   usage: UsageModuleService
   /** The pool that the module shares with the shop. */
@@ -44,6 +46,7 @@ export type RunningModule = {
 export async function startModule(
   databaseUrl: string,
   options: UsagePluginOptions = {},
+  code: ModuleCode = source,
 ): Promise<RunningModule> {
   const ownJournal = options.journalDir ? null : mkdtempSync(path.join(tmpdir(), "usage-journal-"))
   const settings = { journalDir: ownJournal!, ...options }
@@ -64,9 +67,9 @@ export async function startModule(
   }
   try {
     const loading = { container, options: settings as Record<string, unknown> }
-    await connectionLoader(loading, { scope: "internal" } as InternalModuleDeclaration)
-    await sinksLoader(loading)
-    const usage = new UsageModuleService(container.cradle as never, settings)
+    for (const loader of code.loaders!)
+      await loader(loading, { scope: "internal" } as InternalModuleDeclaration)
+    const usage = new code.service(container.cradle as never, settings)
     await usage.__hooks.onApplicationStart()
     const stop = (): Promise<void> => usage.__hooks.onApplicationShutdown().then(release)
     return { usage, knex, emitted, eventBus, warnings, stop }

@@ -15,7 +15,7 @@ export function canonicalJson(value: unknown): string {
   let inOrder = true
   for (let index = 0; index < names.length; index++) {
     const field = value[names[index]]
-    if (typeof field !== "string" && typeof field !== "boolean" && !Number.isFinite(field))
+    if (field !== null && typeof field !== "string" && typeof field !== "boolean" && !Number.isFinite(field))
       return canonicalize(value)
     inOrder &&= index === 0 || names[index - 1] < names[index]
   }

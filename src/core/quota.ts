@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache"
 import { calendarWindow } from "./calendar"
 import type { CalendarUnit } from "./calendar"
 import type { QuotaDecision, QuotaState, RefusalReason } from "./requests/quotas"
@@ -45,6 +46,9 @@ function headroom(account: Account, quota: Quota): number {
   return quota.limit + granted - used + corrected - account.reserved
 }
 
+// Most accounts share their windows, and formatting an instant is slow.
+const edgeTexts = new LRUCache<number, string>({ max: 100, memoMethod: iso })
+
 export function quotaStates(account: Account): QuotaState[] {
   return account.quotas.map((quota) => {
     const { from, to, used, corrected, granted } = counterFor(account, quota)
@@ -53,8 +57,8 @@ export function quotaStates(account: Account): QuotaState[] {
       meter: account.meter,
       per: quota.per,
       mode: quota.mode,
-      from: iso(from),
-      resetsAt: iso(to),
+      from: edgeTexts.memo(from),
+      resetsAt: edgeTexts.memo(to),
       limit: quota.limit + granted,
       used,
       corrected,
@@ -83,7 +87,12 @@ export function raise(account: Account, quantity: number): void {
 }
 
 /** The answer to a call for `quantity`, from the account as the call left it. */
-export function decisionOf(account: Account, verdict: Verdict, quantity: number): QuotaDecision {
+export function decisionOf(
+  account: Account,
+  verdict: Verdict,
+  quantity: number,
+  key: string | null = null,
+): QuotaDecision {
   const quotas = quotaStates(account)
   // A refusal is explained by the quota that goes on refusing longest, since that is when to come back.
   const [tightest] =
@@ -94,16 +103,20 @@ export function decisionOf(account: Account, verdict: Verdict, quantity: number)
             (left, right) =>
               Date.parse(right.resetsAt) - Date.parse(left.resetsAt) || left.remaining - right.remaining,
           )
-      : quotas.toSorted((left, right) => left.remaining - right.remaining)
+      : quotas.length > 1
+        ? quotas.toSorted((left, right) => left.remaining - right.remaining)
+        : quotas
   return {
     allowed: verdict.reason === null,
-    ...verdict,
+    reason: verdict.reason,
+    exceeded: verdict.exceeded,
+    duplicate: verdict.duplicate,
     degraded: false,
     used: tightest?.used ?? null,
     limit: tightest?.limit ?? null,
     remaining: tightest?.remaining ?? null,
     resetsAt: tightest?.resetsAt ?? null,
-    key: null,
+    key,
     quotas,
   }
 }
@@ -112,12 +125,15 @@ export type DueThreshold = { quota: Quota; counter: Counter; threshold: number; 
 
 /** Thresholds that usage has reached and that are not announced yet. A new limit has thresholds of its own. */
 export function dueThresholds(account: Account): DueThreshold[] {
-  return account.quotas.flatMap((quota) => {
+  const due: DueThreshold[] = []
+  for (const quota of account.quotas) {
     const counter = counterFor(account, quota)
     const used = counter.used - counter.corrected
-    return quota.thresholds
-      .filter((threshold) => used > 0 && used * 100 >= threshold * (quota.limit + counter.granted))
-      .map((threshold) => ({ quota, counter, threshold, mark: `${threshold}/${quota.limit}` }))
-      .filter(({ mark }) => !counter.announced.includes(mark))
-  })
+    for (const threshold of quota.thresholds) {
+      if (used <= 0 || used * 100 < threshold * (quota.limit + counter.granted)) continue
+      const mark = `${threshold}/${quota.limit}`
+      if (!counter.announced.includes(mark)) due.push({ quota, counter, threshold, mark })
+    }
+  }
+  return due
 }

@@ -85,8 +85,11 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   const lastSeen = new LastSeen(options)
   const thresholds = new ThresholdWatch(context)
 
-  const write = async (events: KeyedEvent[]): Promise<WriteStatus[]> => {
-    const statuses = await context.writer.appendOrSetAside(context.database.writes, events)
+  const write = async (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> => {
+    const { writer, database } = context
+    const statuses = await (whole
+      ? writer.appendOrSetAside(database.writes, events)
+      : writer.appendInLanes(database.writes, events))
     thresholds.note(events, statuses)
     return statuses
   }

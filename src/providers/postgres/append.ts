@@ -23,9 +23,10 @@ const lines = (texts: string[]): string => (texts.some(Boolean) ? texts.join("\n
 export async function append(sql: Sql, events: KeyedEvent[], expectKnown: boolean): Promise<AppendStatus[]> {
   const subjects = numbered(events.map((event) => event.subject))
   const meters = numbered(events.map((event) => event.meter))
+  const ids = subjects.distinct.map((subject) => sql.lockedSubjects?.get(subject))
   try {
     const [{ statuses }] = await sql.query<{ statuses: string | null }>(
-      "select usage_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) as statuses",
+      "select usage_append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) as statuses",
       [
         subjects.distinct,
         meters.distinct,
@@ -39,6 +40,7 @@ export async function append(sql: Sql, events: KeyedEvent[], expectKnown: boolea
         lines(events.map((event) => event.properties)),
         lines(events.map((event) => event.metadata)),
         expectKnown,
+        ids.includes(undefined) ? null : integers(ids as number[]),
       ],
     )
     return events.map((_, index) => (statuses ? STATUSES[statuses[index]] : "written"))

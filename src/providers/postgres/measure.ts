@@ -1,18 +1,33 @@
 import type { SinkMeasure, SinkSelection, Sql } from "../../modules/usage/sink"
 import { selectionRecord } from "./encoding"
 
-export function measure(
+type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", number | null> & {
+  total: bigint | null
+  root: Buffer
+  hours: Buffer | null
+  behind: boolean
+}
+
+export async function measure(
   sql: Sql,
   selections: SinkSelection[],
   options: { fromRows: boolean },
 ): Promise<SinkMeasure[]> {
-  return sql.query(
-    `select coalesce(total, 0) as total, coalesce(event_count, 0) as "eventCount", first_ms as "firstOccurredAt",
-       last_ms as "lastOccurredAt", coalesce(last_sequence, 0) as "lastSequence", encode(root, 'hex') as root,
-       coalesce(hours, '') as hours, behind
-     from usage_measure($1, $2)`,
-    [JSON.stringify(selections.map(selectionRecord)), options.fromRows],
-  )
+  // Shaped here, since planning a list of expressions costs as much as a small read does.
+  const rows = await sql.query<Row>("select * from usage_measure($1, $2)", [
+    JSON.stringify(selections.map(selectionRecord)),
+    options.fromRows,
+  ])
+  return rows.map((row) => ({
+    total: row.total ?? 0n,
+    eventCount: row.event_count ?? 0,
+    firstOccurredAt: row.first_ms,
+    lastOccurredAt: row.last_ms,
+    lastSequence: row.last_sequence ?? 0,
+    root: row.root.toString("hex"),
+    hours: row.hours ?? Buffer.alloc(0),
+    behind: row.behind,
+  }))
 }
 
 export async function metersOf(sql: Sql, subjects: string[]): Promise<string[][]> {

@@ -2,6 +2,7 @@ import { isUnavailable } from "../../../core/errors"
 import type { Sql } from "../sink"
 import { columnTypes, cut, translate } from "./driver"
 import type { Connection, Pool } from "./driver"
+import { LANES } from "./lanes"
 import { Slots } from "./slots"
 import { Watchdog } from "./watchdog"
 import type { Operation } from "./watchdog"
@@ -27,8 +28,8 @@ export class Database {
     const share = Math.max(1, Math.floor((pool.pool?.max ?? 10) / 2))
     this.share = new Slots(share)
     this.watchdog = new Watchdog(pool)
-    this.writes = this.lane(1, "short")
-    this.decisions = this.lane(1, "short")
+    this.writes = this.lane(LANES, "short")
+    this.decisions = this.lane(LANES, "short")
     this.checks = this.lane(1, "short")
     this.reads = this.lane(Math.max(1, share - 3), "long")
   }

@@ -27,7 +27,8 @@ export type Submitted = WriteStatus[] | null
 export type FlusherParts = {
   options: Pick<UsageOptions, "batchSize" | "flushIntervalMs" | "maxBufferedEvents">
   journal: Pick<Journal, "append" | "release">
-  write(events: KeyedEvent[]): Promise<WriteStatus[]>
+  /** With `whole`, a caller is told of a failure and may send anew, so no part may commit without the rest. */
+  write(events: KeyedEvent[], whole: boolean): Promise<WriteStatus[]>
   onError(error: unknown): void
 }
 
@@ -159,7 +160,10 @@ export class Flusher {
     const events = batch.length === 1 ? batch[0].events : batch.flatMap((entry) => entry.events)
     const startedAt = performance.now()
     try {
-      const statuses = await this.parts.write(events)
+      const statuses = await this.parts.write(
+        events,
+        batch.some(({ caller }) => caller),
+      )
       this.lastFlush = {
         at: Date.now(),
         events: events.length,

@@ -1,6 +1,7 @@
 import { messageOf } from "../../../core/errors"
 import { repeatStatus } from "../../../core/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/event"
+import { laneOf, LANES } from "../database/lanes"
 import { isolate } from "../isolate"
 import { RejectedDataError } from "../sink"
 import type { Sql, StoredEvent } from "../sink"
@@ -9,6 +10,7 @@ import { problemWith, reportProblems } from "./problems"
 
 export type WriteStatus = AppendStatus | "set_aside"
 
+const WORTH_SHARING = 1_000
 const KEY_REUSED = "The key is in the log with another quantity or other properties. The first write stands."
 
 /** The one way into the log: it routes events to their sinks and reports what did not go in. */
@@ -64,6 +66,19 @@ export class LogWriter {
         return "set_aside" as const
       },
     )
+  }
+
+  /** One lane may commit while another fails, so this is for events that are sure to be tried again. */
+  async appendInLanes(sql: Sql, events: KeyedEvent[]): Promise<WriteStatus[]> {
+    if (events.length < WORTH_SHARING) return this.appendOrSetAside(sql, events)
+    const lanes = events.map(laneOf)
+    const appends = Array.from({ length: LANES }, async (_, lane) => {
+      const own = events.filter((_, index) => lanes[index] === lane)
+      return (await this.appendOrSetAside(sql, own)).values()
+    })
+    await Promise.allSettled(appends)
+    const statuses = await Promise.all(appends)
+    return lanes.map((lane) => statuses[lane].next().value!)
   }
 
   private find(sql: Sql, events: KeyedEvent[]): Promise<(StoredEvent | undefined)[]> {

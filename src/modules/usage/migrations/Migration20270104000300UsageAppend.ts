@@ -36,9 +36,12 @@ export class Migration20270104000300UsageAppend extends Migration {
 
       -- Only after the subjects are locked, or two appends could wait for each other.
       create function usage_meter_ids(names text[]) returns integer[] language plpgsql as $$
+      declare
+        ids integer[] := array(select (select id from usage_meter m where m.name = n.name collate "C") from unnest(names) as n(name));
       begin
+        if array_position(ids, null) is null then return ids; end if;
         insert into usage_meter (name)
-        select distinct name collate "C" from unnest(names) as name where usage_meter_id(name) is null order by 1
+        select distinct name collate "C" from unnest(names, ids) as n(name, id) where id is null order by 1
         on conflict do nothing;
         return array(select usage_meter_id(name) from unnest(names) as name);
       end $$;
@@ -70,7 +73,6 @@ export class Migration20270104000300UsageAppend extends Migration {
       declare
         now_ms bigint := usage_now();
       begin
-        if not exists (select from usage_period) then return; end if;
         update usage_period p set late_sequence = appended
         from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
         -- The subtraction keeps the planner off the index of all periods by their start.
@@ -100,9 +102,11 @@ export class Migration20270104000300UsageAppend extends Migration {
             hash = null
         )
         select array_agg(subject_id) as ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
-          max(last_sequence) as sequence
+          max(last_sequence) as sequence, exists (select from usage_period) as any_period
         into touched from hours;
-        perform usage_mark_late(touched.ids, touched.firsts, touched.lasts, touched.sequence);
+        if touched.any_period then
+          perform usage_mark_late(touched.ids, touched.firsts, touched.lasts, touched.sequence);
+        end if;
         return null;
       end $$;
 
@@ -110,25 +114,32 @@ export class Migration20270104000300UsageAppend extends Migration {
         referencing new table as appended execute function usage_roll_up();
 
       -- Events name their subject and meter by a 1-based index. Keys are 32 bytes each; texts are one a line.
+      -- With subject_ids, the caller has locked the subjects and found no cutoffs.
       -- Returns a letter for each event (written, duplicate or conflict), or null when all were written.
       create function usage_append(
         subjects text[], meters text[], subject_numbers integer[], meter_numbers integer[], keys bytea,
         occurred bigint[], accepted bigint[], quantities bigint[], source_lines text, property_lines text,
-        metadata_lines text, expect_known boolean
+        metadata_lines text, expect_known boolean, subject_ids integer[]
       ) returns text language plpgsql ${BY_INDEX} as $$
       declare
-        locked record := usage_lock_subjects(subjects);
-        subject_ids integer[] := locked.ids;
-        meter_ids integer[] := usage_meter_ids(meters);
-        this_append bigint := nextval('usage_sequence');
-        now_ms bigint := usage_now();
+        locked record;
+        meter_ids integer[];
+        this_append bigint;
+        now_ms bigint;
         verdicts integer[];
         written bigint;
         statuses text;
       begin
-        if locked.has_cutoffs then
-          verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, occurred, accepted);
+        if subject_ids is null then
+          locked := usage_lock_subjects(subjects);
+          subject_ids := locked.ids;
+          if locked.has_cutoffs then
+            verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, occurred, accepted);
+          end if;
         end if;
+        meter_ids := usage_meter_ids(meters);
+        this_append := nextval('usage_sequence');
+        now_ms := usage_now();
 
         -- Looking keys up first costs a quarter more, so it is left to the unique index until one turns up.
         for attempt in 1..5 loop

@@ -67,19 +67,21 @@ export class Migration20270104000600UsageQuotas extends Migration {
       declare
         counted integer[];
       begin
-        if not exists (select from usage_counter) then return null; end if;
-        counted := array(select meter_id from (select distinct meter_id from appended) a
+        counted := array(select meter_id from (select distinct meter_id from appended where exists (select from usage_counter)) a
           where exists (select from usage_counter c where c.meter_id = a.meter_id offset 0));
         if cardinality(counted) = 0 then return null; end if;
 
         update usage_counter c set used = c.used + raised.used, corrected = c.corrected + raised.corrected
         from (
-          select w.row_id, sum(greatest(a.quantity, 0)) as used, sum(greatest(-a.quantity, 0)) as corrected
-          from appended a, lateral (
+          select w.row_id, sum(a.used) as used, sum(a.corrected) as corrected
+          from (
+            select meter_id, subject_id, occurred_ms, sum(greatest(quantity, 0)) as used, sum(greatest(-quantity, 0)) as corrected
+            from appended where meter_id = any (counted) group by 1, 2, 3
+          ) a, lateral (
             select ctid as row_id from usage_counter
             where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > a.occurred_ms
               and from_ms <= a.occurred_ms offset 0) w
-          where a.meter_id = any (counted) group by 1
+          group by 1
         ) raised
         where c.ctid = raised.row_id;
         return null;
@@ -115,14 +117,21 @@ export class Migration20270104000600UsageQuotas extends Migration {
       -- All that a quota decision needs, from one snapshot: a row is in a counter or in the inbox, never both.
       create function usage_quota_facts(subjects text[], meters text[], locking boolean)
       returns table (
-        now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters json, reserved numeric
+        now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters json, reserved numeric,
+        has_cutoffs boolean
       ) language plpgsql ${BY_INDEX} as $$
       #variable_conflict use_column
       declare
         ids integer[];
         instant bigint;
+        locked record;
+        any_cutoff boolean;
       begin
-        if locking then ids := (usage_lock_subjects(subjects)).ids; end if;
+        if locking then
+          locked := usage_lock_subjects(subjects);
+          ids := locked.ids;
+          any_cutoff := locked.has_cutoffs;
+        end if;
         instant := usage_now();
         return query
           select instant, a.subject_id,
@@ -138,7 +147,8 @@ export class Migration20270104000600UsageQuotas extends Migration {
                     and i.occurred_ms >= c.from_ms and i.occurred_ms < c.to_ms)))
              from usage_counter c where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > instant),
             (select coalesce(sum(quantity), 0) from usage_reservation
-             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
+             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null),
+            any_cutoff
           from (
             select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
               (select id from usage_meter where name = meter collate "C") as meter_id

@@ -2,6 +2,7 @@ import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/qu
 import type { Account, Counter, Pair } from "../../../core/quota"
 import type { PlanChoice } from "../../../core/requests/periods"
 import type { ThresholdReached } from "../../../core/requests/quotas"
+import { QUOTA_WINDOWS } from "../../../core/terms"
 import type { Quota, QuotaPer } from "../../../core/terms"
 import { iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
@@ -25,6 +26,8 @@ type Facts = {
   } | null
   counters: Counter[] | null
   reserved: bigint
+  /** Of any subject that was locked with this one. */
+  hasCutoffs: boolean | null
 }
 
 export type LockedAccount = Account & { subjectId: number }
@@ -32,7 +35,8 @@ export type LockedAccounts = { now: number; of(pair: Pair): LockedAccount; all: 
 
 function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
   return sql.query(
-    `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved
+    `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved,
+       has_cutoffs as "hasCutoffs"
      from usage_quota_facts($1, $2, $3)`,
     [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter), locking],
   )
@@ -55,13 +59,14 @@ function accountOf(
   options: UsageOptions,
   pair: Pair,
   facts: Facts,
-): { account: Account; missing: (Window & { per: QuotaPer })[] } {
+): { account: Account & Pick<Facts, "subjectId">; missing: (Window & { per: QuotaPer })[] } {
   const { now, period } = facts
   const quotas = quotasInForce(options, facts).filter(({ meter }) => meter === pair.meter)
   const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
   const counters: Counter[] = []
   const missing: (Window & { per: QuotaPer })[] = []
-  for (const per of new Set(quotas.map((quota) => quota.per))) {
+  for (const per of QUOTA_WINDOWS) {
+    if (!quotas.some((quota) => quota.per === per)) continue
     const { from, to } = quotaWindow(per, now, ofPeriod)
     const counter = facts.counters?.find(
       (found) => found.per === per && found.from === from && found.to === to,
@@ -70,7 +75,14 @@ function accountOf(
     else missing.push({ per, from, to })
   }
   return {
-    account: { subject: pair.subject, meter: pair.meter, quotas, counters, reserved: Number(facts.reserved) },
+    account: {
+      subject: pair.subject,
+      meter: pair.meter,
+      subjectId: facts.subjectId,
+      quotas,
+      counters,
+      reserved: Number(facts.reserved),
+    },
     missing,
   }
 }
@@ -110,21 +122,21 @@ export async function lockAccounts(
       )
       continue
     }
-    const found = pairs.map((pair, index) => ({
-      ...accountOf(options, pair, facts[index]),
-      subjectId: facts[index].subjectId!,
-    }))
-    const windows = found.flatMap(({ account, missing, subjectId }) =>
-      missing.map((window) => ({ ...window, subjectId, meter: account.meter })),
-    )
-    if (windows.length > 0) {
-      await transaction.query("select usage_seed_counters($1)", [JSON.stringify(windows)])
-      continue
+    const accounts = new Map<string, LockedAccount>()
+    const windows: object[] = []
+    pairs.forEach((pair, index) => {
+      const { account, missing } = accountOf(options, pair, facts[index])
+      accounts.set(pairId(pair), account as LockedAccount)
+      for (const window of missing)
+        windows.push({ ...window, subjectId: account.subjectId, meter: pair.meter })
+    })
+    if (windows.length === 0) {
+      const all = [...accounts.values()]
+      if (!facts[0].hasCutoffs)
+        transaction.lockedSubjects = new Map(all.map((one) => [one.subject, one.subjectId]))
+      return { now, of: (pair) => accounts.get(pairId(pair))!, all }
     }
-    const accounts = new Map(
-      found.map(({ account, subjectId }) => [pairId(account), { ...account, subjectId }]),
-    )
-    return { now, of: (pair) => accounts.get(pairId(pair))!, all: [...accounts.values()] }
+    await transaction.query("select usage_seed_counters($1)", [JSON.stringify(windows)])
   }
 }
 

@@ -47,10 +47,10 @@ export function decide(claim: Claim, account: Account, taken: Taken, now: number
         )
       : judge(account, quantity)
     if (verdict.reason) return { answer: answer(verdict) }
-    if (first) return { answer: { ...answer(verdict), key } }
+    if (first) return { answer: decisionOf(account, verdict, quantity, key) }
     const event = { ...claim.event, occurredAt: now, acceptedAt: now }
     raise(account, quantity)
-    return { answer: { ...answer(verdict), key: event.key }, event }
+    return { answer: decisionOf(account, verdict, quantity, event.key), event }
   }
 
   // A key whose reservation is over is refused: its work would be done again and never counted.

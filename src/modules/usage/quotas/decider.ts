@@ -64,11 +64,13 @@ export class Decider {
         })
         await writer.append(
           sql,
-          outcomes.flatMap(({ event }) => event ?? []),
+          outcomes.map(({ event }) => event).filter((event) => event !== undefined),
         )
         await insertHolds(
           sql,
-          outcomes.flatMap(({ hold }) => (hold ? { ...hold, subjectId: accounts.of(hold).subjectId } : [])),
+          outcomes
+            .filter(({ hold }) => hold)
+            .map(({ hold }) => ({ ...hold!, subjectId: accounts.of(hold!).subjectId })),
         )
         committing = {
           outcomes,

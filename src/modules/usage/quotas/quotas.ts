@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto"
-import { toKeyedEvent } from "../../../core/event"
+import { parseUsualEvent, toKeyedEvent } from "../../../core/event"
 import { parse } from "../../../core/input"
 import { idOf } from "../../../core/key"
 import { decisionOf, judge } from "../../../core/quota"
@@ -7,6 +7,7 @@ import type { Pair } from "../../../core/quota"
 import { checkQuotaSchema, consumeSchema, reserveSchema } from "../../../core/requests/quotas"
 import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
 import type { Context } from "../context"
+import { laneOf, LANES } from "../database/lanes"
 import { databaseNow } from "../database/locks"
 import type { Flusher } from "../ingest/flusher"
 import { checkAggregation } from "../ingest/meter-rules"
@@ -20,7 +21,8 @@ import type { LastSeen } from "./last-seen"
 type Question = Pair & { quantity: number }
 
 export class Quotas {
-  private readonly claims: Batcher<Claim, Answer>
+  /** One decides while the other commits. */
+  private readonly lanes: Batcher<Claim, Answer>[]
   private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
 
   constructor(
@@ -30,18 +32,24 @@ export class Quotas {
     private readonly lifecycle: Pick<Lifecycle, "ready">,
   ) {
     const decider = new Decider(context, flusher, lastSeen)
-    this.claims = new Batcher(async (claims) => {
+    const decideAll = async (claims: Claim[]): Promise<(Answer | Error)[]> => {
       await this.flushFor(claims)
       return decider.decide(claims)
-    })
+    }
+    this.lanes = Array.from({ length: LANES }, () => new Batcher(decideAll))
   }
 
   async consume(input: unknown): Promise<QuotaDecision> {
-    const parsed = parse(consumeSchema, input)
+    // The schema is for what the quick path declines, and for the errors.
+    const usual = parseUsualEvent(input)
+    const parsed =
+      usual && usual.quantity > 0 && !("occurredAt" in (input as object))
+        ? usual
+        : parse(consumeSchema, input)
     checkAggregation(this.context.options, parsed, "")
     const event = toKeyedEvent(parsed, 0, { now: Date.now() })
     const { subject, meter, quantity } = event
-    return this.claims.ask({
+    return this.claim({
       subject,
       meter,
       quantity,
@@ -53,7 +61,7 @@ export class Quotas {
   async reserve(input: unknown): Promise<Reservation> {
     const { subject, meter, quantity, ttlMs, idempotencyKey } = parse(reserveSchema, input)
     const key = idempotencyKey ? idOf("reserve", meter, subject, idempotencyKey) : null
-    const answer = await this.claims.ask({
+    const answer = await this.claim({
       subject,
       meter,
       quantity,
@@ -66,6 +74,10 @@ export class Quotas {
 
   async check(input: unknown): Promise<QuotaDecision> {
     return this.questions.ask(parse(checkQuotaSchema, input))
+  }
+
+  private claim(claim: Claim): Promise<Answer> {
+    return this.lanes[laneOf(claim)].ask(claim)
   }
 
   private async answer(questions: Question[]): Promise<QuotaDecision[]> {
