@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache"
 import { calendarWindow } from "./calendar"
 import type { CalendarUnit } from "./calendar"
 import type { QuotaDecision, QuotaState, RefusalReason } from "./requests/quotas"
@@ -47,7 +46,12 @@ function headroom(account: Account, quota: Quota): number {
 }
 
 // Most accounts share their windows, and formatting an instant is slow.
-const edgeTexts = new LRUCache<number, string>({ max: 100, memoMethod: iso })
+const edgeTexts = new Map<number, string>()
+
+function edgeText(instant: number): string {
+  if (edgeTexts.size > 10_000) edgeTexts.clear()
+  return edgeTexts.get(instant) ?? edgeTexts.set(instant, iso(instant)).get(instant)!
+}
 
 export function quotaStates(account: Account): QuotaState[] {
   return account.quotas.map((quota) => {
@@ -57,8 +61,8 @@ export function quotaStates(account: Account): QuotaState[] {
       meter: account.meter,
       per: quota.per,
       mode: quota.mode,
-      from: edgeTexts.memo(from),
-      resetsAt: edgeTexts.memo(to),
+      from: edgeText(from),
+      resetsAt: edgeText(to),
       limit: quota.limit + granted,
       used,
       corrected,

@@ -29,7 +29,7 @@ export class Database {
     this.share = new Slots(share)
     this.watchdog = new Watchdog(pool)
     this.writes = this.lane(LANES, "short")
-    this.decisions = this.lane(LANES, "short")
+    this.decisions = this.lane(1, "short")
     this.checks = this.lane(1, "short")
     this.reads = this.lane(Math.max(1, share - 3), "long")
   }

@@ -1,4 +1,4 @@
-/** How many appends, and how many batches of quota decisions, a process runs at once. */
+/** How many connections a large flush is shared out to: one works while the other commits. */
 export const LANES = 2
 
 /** Work is shared out by subject, so that no lane waits for another's locks. */

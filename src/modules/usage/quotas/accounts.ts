@@ -24,7 +24,8 @@ type Facts = {
     choice: PlanChoice | null
     quotas: Quota[] | null
   } | null
-  counters: Counter[] | null
+  /** JSON text. */
+  counters: string | null
   reserved: bigint
   /** Of any subject that was locked with this one. */
   hasCutoffs: boolean | null
@@ -63,14 +64,13 @@ function accountOf(
   const { now, period } = facts
   const quotas = quotasInForce(options, facts).filter(({ meter }) => meter === pair.meter)
   const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
+  const stored = JSON.parse(facts.counters ?? "[]") as Counter[]
   const counters: Counter[] = []
   const missing: (Window & { per: QuotaPer })[] = []
   for (const per of QUOTA_WINDOWS) {
     if (!quotas.some((quota) => quota.per === per)) continue
     const { from, to } = quotaWindow(per, now, ofPeriod)
-    const counter = facts.counters?.find(
-      (found) => found.per === per && found.from === from && found.to === to,
-    )
+    const counter = stored.find((found) => found.per === per && found.from === from && found.to === to)
     if (counter) counters.push(counter)
     else missing.push({ per, from, to })
   }

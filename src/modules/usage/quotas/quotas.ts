@@ -7,7 +7,6 @@ import type { Pair } from "../../../core/quota"
 import { checkQuotaSchema, consumeSchema, reserveSchema } from "../../../core/requests/quotas"
 import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
 import type { Context } from "../context"
-import { laneOf, LANES } from "../database/lanes"
 import { databaseNow } from "../database/locks"
 import type { Flusher } from "../ingest/flusher"
 import { checkAggregation } from "../ingest/meter-rules"
@@ -21,8 +20,7 @@ import type { LastSeen } from "./last-seen"
 type Question = Pair & { quantity: number }
 
 export class Quotas {
-  /** One decides while the other commits. */
-  private readonly lanes: Batcher<Claim, Answer>[]
+  private readonly claims: Batcher<Claim, Answer>
   private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
 
   constructor(
@@ -32,11 +30,10 @@ export class Quotas {
     private readonly lifecycle: Pick<Lifecycle, "ready">,
   ) {
     const decider = new Decider(context, flusher, lastSeen)
-    const decideAll = async (claims: Claim[]): Promise<(Answer | Error)[]> => {
+    this.claims = new Batcher(async (claims) => {
       await this.flushFor(claims)
       return decider.decide(claims)
-    }
-    this.lanes = Array.from({ length: LANES }, () => new Batcher(decideAll))
+    })
   }
 
   async consume(input: unknown): Promise<QuotaDecision> {
@@ -49,7 +46,7 @@ export class Quotas {
     checkAggregation(this.context.options, parsed, "")
     const event = toKeyedEvent(parsed, 0, { now: Date.now() })
     const { subject, meter, quantity } = event
-    return this.claim({
+    return this.claims.ask({
       subject,
       meter,
       quantity,
@@ -61,7 +58,7 @@ export class Quotas {
   async reserve(input: unknown): Promise<Reservation> {
     const { subject, meter, quantity, ttlMs, idempotencyKey } = parse(reserveSchema, input)
     const key = idempotencyKey ? idOf("reserve", meter, subject, idempotencyKey) : null
-    const answer = await this.claim({
+    const answer = await this.claims.ask({
       subject,
       meter,
       quantity,
@@ -74,10 +71,6 @@ export class Quotas {
 
   async check(input: unknown): Promise<QuotaDecision> {
     return this.questions.ask(parse(checkQuotaSchema, input))
-  }
-
-  private claim(claim: Claim): Promise<Answer> {
-    return this.lanes[laneOf(claim)].ask(claim)
   }
 
   private async answer(questions: Question[]): Promise<QuotaDecision[]> {
@@ -97,6 +90,7 @@ export class Quotas {
   /** What this process has queued for these subjects counts in their decisions. */
   private async flushFor(pairs: Pair[]): Promise<void> {
     await this.lifecycle.ready()
+    if (this.flusher.buffer.size === 0) return
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))
     const { database } = this.context
