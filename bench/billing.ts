@@ -15,7 +15,7 @@ export async function billing(bench: Bench): Promise<void> {
   const rates = METERS.map((meter) => ({ meter, unitAmount: 1 }))
   const seed = await openSides(bench, { plans: { pro: { currency: "usd", rates } } })
   await query(seed.url, clockAt(MONTH.from, 0))
-  await fromCallers(2, subjects, (number) =>
+  await fromCallers(4, subjects, (number) =>
     seed.usage.subscribe({ subject: subjectName(number), plan: "pro" }),
   )
   const events = eventsOf({ subjects, instant: acrossTheMonth(count) }, count)
@@ -24,7 +24,7 @@ export async function billing(bench: Bench): Promise<void> {
     events.map((event, index) => ({ ...event, meter: METERS[index % 2] })),
     1_000,
   )
-  await query(seed.url, `${clockAt(MONTH.to, 60_000)}; ${COPY_TO_BASELINE}`)
+  await query(seed.url, `${clockAt(MONTH.to, 0)}; ${COPY_TO_BASELINE}`)
   // As the usage-flush job leaves it: every finished hour is hashed.
   while ((await query(seed.url, "select from usage_hour where hash is null limit 1")).length > 0)
     await seed.usage.runUpkeep()
@@ -37,6 +37,11 @@ export async function billing(bench: Bench): Promise<void> {
       { plans: { pro: { currency: "usd", rates } } },
       { copyOf: seed.url },
     )
+    // At the period's end the job opens the next ones, and a minute later it closes the last.
+    const opening = await perSecond(subjects, async () =>
+      mustEqual("Periods opened", (await usage.runBilling()).opened, subjects),
+    )
+    await query(url, clockAt(MONTH.to, 60_000))
     const ours = await perSecond(subjects, async () =>
       mustEqual("Periods closed", (await usage.runBilling()).closed, subjects),
     )
@@ -60,12 +65,13 @@ export async function billing(bench: Bench): Promise<void> {
     )
     mustEqual("The amount billed", billed.ours, billed.plain)
     bench.report.add({
-      name: "The billing job closes 10,000 subjects and opens their next periods",
+      name: "The billing job closes 10,000 subjects",
       unit: "subjects/s",
       ours,
       other,
       target: 5,
     })
+    bench.report.add({ name: "It opens their next periods", unit: "subjects/s", ours: opening })
     await close()
   }
   await seed.close()

@@ -282,3 +282,30 @@ describe("recording", () => {
     )
   })
 })
+
+describe("a large flush", () => {
+  const ledger = useLedger()
+
+  test("counts each event once when one of its connections fails and the other commits", async () => {
+    await ledger.sql(`create sequence attempts;
+      create function fail_once() returns trigger language plpgsql as $$ begin
+        if nextval('attempts') = 1 then raise exception 'injected' using errcode = 'serialization_failure'; end if;
+        return null;
+      end $$;
+      create trigger fail_once after insert on usage_log execute function fail_once()`)
+    const events = Array.from({ length: 2_000 }, (_, n) => ({
+      meter: "api",
+      subject: `s${n % 10}`,
+      quantity: 1,
+    }))
+    await ledger.usage.record(events)
+    await vi.waitFor(async () => expect((await ledger.usage.getStatus()).buffer.events).toBe(0), 20_000)
+    expect((await ledger.usage.getStatus()).counts).toMatchObject({ written: 2_000, duplicates: 1_000 })
+    expect((await ledger.usage.aggregate({ meter: "api", ...always })).total).toBe(2_000)
+
+    // A caller that waits is told of the failure, so none of its events may be left behind.
+    await ledger.sql("alter sequence attempts restart")
+    await expect(ledger.usage.record(events, { wait: true })).rejects.toMatchObject({ type: "unavailable" })
+    expect((await ledger.usage.aggregate({ meter: "api", ...always })).total).toBe(2_000)
+  })
+})

@@ -3,7 +3,7 @@ import type { PropertyFilter } from "./input"
 import { canonicalJson } from "./json"
 import { exactNumber } from "./numbers"
 import type { Aggregation, Measure, Selection } from "./selection"
-import { HOUR_MS, iso, isoOrNull } from "./time"
+import { HOUR_MS, iso, isoOfEdge, isoOrNull } from "./time"
 
 /** The part of a snapshot that its digest covers, and that digest. */
 export type SnapshotFacts = Partial<Aggregation> & {
@@ -35,8 +35,8 @@ export function snapshotFacts(selection: Selection, measure: Measure): SnapshotF
     version: 1 as const,
     meter: selection.meter,
     subject: selection.subject,
-    from: iso(selection.from),
-    to: iso(selection.to),
+    from: isoOfEdge(selection.from),
+    to: isoOfEdge(selection.to),
     properties: selection.match,
     ...namedAggregation(selection),
     total: exactNumber(measure.total, `The total of "${selection.meter}"`),
@@ -44,7 +44,8 @@ export function snapshotFacts(selection: Selection, measure: Measure): SnapshotF
     firstOccurredAt: isoOrNull(measure.firstOccurredAt),
     lastOccurredAt: isoOrNull(measure.lastOccurredAt),
   }
-  return { ...facts, digest: digestOf("usnap", { ...facts, root: measure.root }) }
+  // Not by spreading, which on Node 20 costs more than the hash does.
+  return Object.assign(facts, { digest: digestOf("usnap", Object.assign({ root: measure.root }, facts)) })
 }
 
 /** Hex hashes by the ISO start of their UTC hour, in time order. */

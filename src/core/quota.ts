@@ -2,7 +2,7 @@ import { calendarWindow } from "./calendar"
 import type { CalendarUnit } from "./calendar"
 import type { QuotaDecision, QuotaState, RefusalReason } from "./requests/quotas"
 import type { Quota, QuotaPer } from "./terms"
-import { contains, iso } from "./time"
+import { contains, isoOfEdge } from "./time"
 import type { Window } from "./time"
 
 export type Counter = Window & {
@@ -45,14 +45,6 @@ function headroom(account: Account, quota: Quota): number {
   return quota.limit + granted - used + corrected - account.reserved
 }
 
-// Most accounts share their windows, and formatting an instant is slow.
-const edgeTexts = new Map<number, string>()
-
-function edgeText(instant: number): string {
-  if (edgeTexts.size > 10_000) edgeTexts.clear()
-  return edgeTexts.get(instant) ?? edgeTexts.set(instant, iso(instant)).get(instant)!
-}
-
 export function quotaStates(account: Account): QuotaState[] {
   return account.quotas.map((quota) => {
     const { from, to, used, corrected, granted } = counterFor(account, quota)
@@ -61,8 +53,8 @@ export function quotaStates(account: Account): QuotaState[] {
       meter: account.meter,
       per: quota.per,
       mode: quota.mode,
-      from: edgeText(from),
-      resetsAt: edgeText(to),
+      from: isoOfEdge(from),
+      resetsAt: isoOfEdge(to),
       limit: quota.limit + granted,
       used,
       corrected,

@@ -3,7 +3,7 @@ import { idOf } from "./key"
 import { lineId, totalOf } from "./rating"
 import type { Line, RatedPeriod, UsageLine } from "./rating"
 import type { FrozenTerms } from "./terms"
-import { iso } from "./time"
+import { iso, isoOfEdge } from "./time"
 
 export type PeriodResult = {
   id: string
@@ -61,15 +61,15 @@ export function nextResult(
     periodId: period.id,
     revision: earlier.length,
     subject: period.subject,
-    from: iso(period.from),
-    to: iso(period.to),
+    from: isoOfEdge(period.from),
+    to: isoOfEdge(period.to),
     currency: period.terms.currency,
     terms: period.terms,
     lines,
     total: totalOf(lines),
     closedAt,
   }
-  return { ...result, digest: digestOf("uper", result) }
+  return Object.assign(result, { digest: digestOf("uper", result) })
 }
 
 export function hasOwnDigest({ digest, ...result }: PeriodResult): boolean {

@@ -12,6 +12,14 @@ export function iso(instant: number): string {
   return new Date(instant).toISOString()
 }
 
+const edgeTexts = new Map<number, string>()
+
+/** As `iso`, for the ends of windows: the same few come again and again, and formatting is slow. */
+export function isoOfEdge(instant: number): string {
+  if (edgeTexts.size > 10_000) edgeTexts.clear()
+  return edgeTexts.get(instant) ?? edgeTexts.set(instant, iso(instant)).get(instant)!
+}
+
 export function isoOrNull(instant: number | null): string | null {
   return instant === null ? null : iso(instant)
 }

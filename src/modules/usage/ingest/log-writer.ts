@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/errors"
 import { repeatStatus } from "../../../core/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/event"
-import { laneOf, LANES } from "../database/lanes"
+import { inLanes, laneOf } from "../database/lanes"
 import { isolate } from "../isolate"
 import { RejectedDataError } from "../sink"
 import type { Sql, StoredEvent } from "../sink"
@@ -72,12 +72,10 @@ export class LogWriter {
   async appendInLanes(sql: Sql, events: KeyedEvent[]): Promise<WriteStatus[]> {
     if (events.length < WORTH_SHARING) return this.appendOrSetAside(sql, events)
     const lanes = events.map(laneOf)
-    const appends = Array.from({ length: LANES }, async (_, lane) => {
+    const statuses = await inLanes(async (lane) => {
       const own = events.filter((_, index) => lanes[index] === lane)
       return (await this.appendOrSetAside(sql, own)).values()
     })
-    await Promise.allSettled(appends)
-    const statuses = await Promise.all(appends)
     return lanes.map((lane) => statuses[lane].next().value!)
   }
 

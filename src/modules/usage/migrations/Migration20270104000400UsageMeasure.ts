@@ -150,11 +150,14 @@ export class Migration20270104000400UsageMeasure extends Migration {
       create function usage_measure_selection(s usage_selection, from_rows boolean) returns usage_measurement
       language plpgsql stable as $$
       declare
-        meter integer := usage_meter_id(s.meter);
+        meter integer;
+        subject integer;
         m usage_measurement;
       begin
+        select (select id from usage_meter where name = s.meter collate "C"),
+          (select id from usage_subject where hash = usage_subject_hash(s.subject)) into meter, subject;
         if s.subject is not null then
-          m := usage_measure_subject(usage_subject_id(s.subject), meter, s, from_rows);
+          m := usage_measure_subject(subject, meter, s, from_rows);
         else
           with subjects as (
             select j.name, one.*

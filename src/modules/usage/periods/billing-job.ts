@@ -3,6 +3,7 @@ import type { BillingRun } from "../../../core/requests/periods"
 import { periodIdOf } from "../../../core/result"
 import { DAY_MS } from "../../../core/time"
 import type { Context } from "../context"
+import { inLanes } from "../database/lanes"
 import { databaseNow, lockSubjects } from "../database/locks"
 import { isolate } from "../isolate"
 import type { Upkeep } from "../upkeep"
@@ -74,18 +75,29 @@ export class BillingJob {
     isDue: (period: PeriodRow) => boolean,
     failed: BillingRun["failed"],
   ): Promise<number> {
+    const pages = this.duePeriods(condition, bound)
     let written = 0
+    await inLanes(async () => {
+      for await (const due of pages) {
+        const count = await this.attempt(due, failed, async (some) => {
+          const outcomes = await freeze(this.context, some, isDue)
+          return outcomes.filter((outcome) => typeof outcome === "object").length
+        })
+        written += count
+      }
+    })
+    return written
+  }
+
+  private async *duePeriods(condition: string, bound: number): AsyncGenerator<PeriodRef[]> {
     for (let after = { to: 0, id: "" }; ;) {
       const due = await this.context.database.reads.query<PeriodRef & { to: number }>(
         `select id, to_ms as "to", (select name from usage_subject where id = subject_id) as subject
          from usage_period where ${condition} and (to_ms, id) > ($2, $3) order by to_ms, id limit $4`,
         [bound, after.to, after.id, AT_ONCE],
       )
-      if (due.length === 0) return written
-      written += await this.attempt(due, failed, async (some) => {
-        const outcomes = await freeze(this.context, some, isDue)
-        return outcomes.filter((outcome) => typeof outcome === "object").length
-      })
+      if (due.length === 0) return
+      yield due
       after = due[due.length - 1]
     }
   }

@@ -6,6 +6,7 @@ import { iso } from "../../../core/time"
 import { UsageEvents } from "../constants"
 import type { Context } from "../context"
 import { lockSubjects } from "../database/locks"
+import type { Locked } from "../database/locks"
 import type { UsageOptions } from "../options"
 import type { Sql } from "../sink"
 import { rateFromLog } from "./rate-from-log"
@@ -44,7 +45,7 @@ export async function freeze(
   const { database, options, sinks } = context
   const subjects = periods.map(({ subject }) => subject)
   const { due, watermark, earlier } = await database.reads.transaction(async (sql) => {
-    const { now } = await lockSubjects(sql, subjects)
+    const { now } = await lockForResults(sql, subjects)
     const rows = await selectPeriods(sql, "where id = any ($1)", [periods.map(({ id }) => id)])
     const due = rows.filter((row) => !row.erased && isDue(row, now)).map((row) => withTerms(options, row))
     const [{ watermark }] = await sql.query<{ watermark: number }>(
@@ -64,10 +65,11 @@ export async function freeze(
   const ratings = await rateFromLog(database.reads, sinks, due, { before: watermark, fromRows: false })
 
   const outcomes = await database.reads.transaction(async (sql) => {
-    const { now } = await lockSubjects(sql, subjects)
+    const { now } = await lockForResults(sql, subjects)
     const revisions = await nextRevisions(sql, due)
     const outcomes = new Map<string, Frozen>()
     const written: NewResult[] = []
+    const closedAt = iso(now)
     due.forEach((period, index) => {
       const { lines, hours } = ratings[index]
       const before = earlier.get(period.id)!
@@ -76,7 +78,7 @@ export async function freeze(
         outcomes.set(period.id, "unchanged")
         return
       }
-      const result = nextResult(period, lines, before, iso(now))
+      const result = nextResult(period, lines, before, closedAt)
       outcomes.set(period.id, result)
       written.push({ result, hours: joinHours(hours) })
     })
@@ -97,6 +99,14 @@ export async function freeze(
   return periods.map(({ id }) => outcomes.get(id) ?? "skipped")
 }
 
+/** The first close of many periods fills a table that the planner still knows as empty, and would scan each time. */
+async function lockForResults(transaction: Sql, subjects: string[]): Promise<Locked> {
+  await transaction.query(
+    "set local enable_seqscan = off; set local enable_hashjoin = off; set local enable_mergejoin = off; set local jit = off",
+  )
+  return lockSubjects(transaction, subjects)
+}
+
 async function nextRevisions(sql: Sql, periods: RatedPeriod[]): Promise<Map<string, number>> {
   const rows = await sql.query<{ id: string; next: number }>(
     `select id, (select count(*) from usage_result where period_id = p.id) as next
@@ -111,21 +121,13 @@ type NewResult = { result: PeriodResult; hours: Buffer }
 async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
   if (written.length === 0) return
   let start = 1
-  const rows = written.map(({ result, hours }) => {
-    const { id, periodId, revision } = result
-    return {
-      id,
-      periodId,
-      revision,
-      document: result,
-      start: (start += hours.length) - hours.length,
-      length: hours.length,
-    }
-  })
+  const starts = written.map(({ hours }) => (start += hours.length) - hours.length)
   await sql.query(
     `with given as (
-       select * from json_to_recordset($1)
-         as r(id text, "periodId" text, revision integer, document json, start integer, length integer)
+       select * from rows from (
+         unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), json_array_elements($1),
+         unnest($8::integer[]), unnest($9::integer[])
+       ) as r(id, "periodId", revision, document, start, length)
      ), results as (
        insert into usage_result (id, period_id, revision, watermark, document)
        select id, "periodId", revision, $3, document from given
@@ -134,13 +136,17 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
      )
      update usage_period p set closed_ms = coalesce(closed_ms, $4), adjusted_ms = case when revision > 0 then $4 end,
        terms = coalesce(terms, document -> 'terms')
-     from given where p.id = given."periodId" and p.id = any ($5)`,
+     from given where p.id = given."periodId"`,
     [
-      JSON.stringify(rows),
+      JSON.stringify(written.map(({ result }) => result)),
       Buffer.concat(written.map(({ hours }) => hours)),
       watermark,
       now,
-      rows.map((row) => row.periodId),
+      written.map(({ result }) => result.id),
+      written.map(({ result }) => result.periodId),
+      written.map(({ result }) => result.revision),
+      starts,
+      written.map(({ hours }) => hours.length),
     ],
   )
 }

@@ -37,7 +37,7 @@ export async function rateFromLog(
   )
   const selections = periods.map((period, index) => lineSelections(period, meters[index]))
   const measures = await sinks.dispatch(
-    selections.flat().map((selection) => ({ ...selection, before: source.before })),
+    selections.flat().map((selection) => Object.assign(selection, { before: source.before })),
     (sink, own) => sink.measure(sql, own, source),
   )
   let start = 0

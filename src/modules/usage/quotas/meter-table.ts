@@ -90,6 +90,8 @@ export function meterTable(given: MeterTableInput): { up: string; down: string }
     where t.tgrelid = ${oid} and starts_with(f.proname, 'usage_metered_') and f.proname <> '${trigger}'
       and obj_description(f.oid, 'pg_proc') = ${literal(meter)})`
 
+  const intoInbox = "insert into usage_inbox (occurred_ms, meter, subject, quantity, source, problem)"
+
   const up = `
     -- Fails now on a name that is wrong, not later on each insert.
     ${read(target)} and false;
@@ -116,9 +118,12 @@ export function meterTable(given: MeterTableInput): { up: string; down: string }
         usage_subjects := '{null}';
         usage_problem := tg_table_name || ' could not be metered: ' || sqlerrm;
       end;
-      insert into usage_inbox (occurred_ms, meter, subject, quantity, source, problem)
-      select (select usage_now()), ${literal(meter)}, unnest(usage_subjects), unnest(usage_quantities), tg_table_name,
-        usage_problem;
+      -- Most statements insert one row, and a plain insert starts quicker.
+      if cardinality(usage_subjects) = 1 then
+        ${intoInbox} values (usage_now(), ${literal(meter)}, usage_subjects[1], usage_quantities[1], tg_table_name, usage_problem);
+      else
+        ${intoInbox} select (select usage_now()), ${literal(meter)}, unnest(usage_subjects), unnest(usage_quantities), tg_table_name, null;
+      end if;
       return null;
     end $body$;
     comment on function ${trigger}() is ${literal(meter)};

@@ -1,0 +1,31 @@
+import { existsSync, readdirSync } from "node:fs"
+import path from "node:path"
+import { expect, test } from "vitest"
+import { ROOT } from "../../scripts/lib/paths"
+import { readPage } from "../support/docs"
+
+const docs = readdirSync(path.join(ROOT, "docs")).filter((name) => name.endsWith(".md"))
+const prose = (page: string) => readPage(page).replace(/```.*?```/gs, "")
+
+// As GitHub derives them from headings.
+const anchorsOf = (page: string) =>
+  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, "")
+      .replaceAll(" ", "-"),
+  )
+
+function resolves(page: string, link: string) {
+  const [file, anchor] = link.split("#")
+  const target = file ? path.join(path.dirname(page), file) : page
+  return existsSync(path.join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor))
+}
+
+test.each(["README.md", ...docs.map((name) => `docs/${name}`)])(
+  "the relative links of %s resolve",
+  (page) => {
+    const links = [...prose(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => link)
+    expect(links.filter((link) => !resolves(page, link))).toEqual([])
+  },
+)
