@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict tqi8x5aWikMEVeiiG0hCrICOPAfHiW0rCWZzqciSGPD9d6yxvdaSiOCv2phTdaV
+\restrict necwb9KoRPv0O8XubcuErVzg66I1ZW4WtwdqgYTEMeWv1FBduVLznhnNuhmwbPQ
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -378,7 +378,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select 'a43a3342-fffc-440b-a945-882951841a03' $$;
+    AS $$ select 'f1ccd2b3-65e5-4f04-bf4f-626c2aad9b93' $$;
 
 
 --
@@ -512,13 +512,35 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
     SET plan_cache_mode TO 'force_generic_plan'
     AS $$
       declare
+        asked record;
         s usage_selection;
         m usage_measurement;
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
       begin
-        for s in select * from json_populate_recordset(null::usage_selection, selections) loop
+        -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
+        for asked in
+          select given as selection, cached.*
+          from json_populate_recordset(null::usage_selection, selections) given, lateral (
+            select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
+                and last_sequence < given.before), true) as complete,
+              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+                sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
+                null, behind)::usage_measurement as measurement
+            from (
+              select * from usage_hour
+              where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
+                and meter_id = (select id from usage_meter where name = given.meter collate "C")
+                and hour between (given.from_ms / 3600000)::integer and ((given.to_ms - 1) / 3600000)::integer
+                and not from_rows order by hour) h) cached
+        loop
+          s := asked.selection;
+          if asked.complete and not from_rows and s.subject is not null and s.aggregation = 'sum'
+            and s.wanted is null and s.unwanted is null then
+            return next asked.measurement;
+            continue;
+          end if;
           m := usage_measure_selection(s, from_rows);
           foreach one in array coalesce(m.fresh, '{}') loop
             fresh := array_append(fresh, one);
@@ -581,24 +603,12 @@ CREATE FUNCTION public.usage_measure_subject(of_subject integer, of_meter intege
         last_hour integer := (s.to_ms - 1) / 3600000;
         from_ms bigint := s.from_ms;
         to_ms bigint := s.to_ms;
-        -- With a filter no rollup will do, and none has a sequence number below zero.
-        whole_before bigint := case when s.wanted is null and s.unwanted is null then s.before else 0 end;
+        unfiltered boolean := s.wanted is null and s.unwanted is null;
         with_hours boolean := s.with_hours;
         m usage_measurement;
-        all_cached boolean;
       begin
-        if not from_rows then
-          select coalesce(bool_and(hash is not null and first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before), true),
-            sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sha256(coalesce(string_agg(hash, ''), '')),
-            string_agg(int4send(hour) || hash, '') filter (where with_hours)
-          into all_cached, m.event_count, m.total, m.first_ms, m.last_ms, m.last_sequence, m.root, m.hours
-          from (select * from usage_hour where subject_id = of_subject and meter_id = of_meter
-                and hour between first_hour and last_hour order by hour) h;
-          if all_cached then return m; end if;
-        end if;
-
         with rollups as (
-          select *, first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before as whole from usage_hour
+          select *, unfiltered and first_ms >= from_ms and last_ms < to_ms and last_sequence < s.before as whole from usage_hour
           where not from_rows and subject_id = of_subject and meter_id = of_meter and hour between first_hour and last_hour
         ), to_hash as (
           select hour, whole from rollups where hash is null or not whole
@@ -1486,13 +1496,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 24559, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 24559, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 24559, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 24562, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 24562, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 24562, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 24562, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 30123, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 30123, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 30123, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 30126, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 30126, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 30126, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 30126, 1, 3);
 
 
 --
@@ -1631,7 +1641,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_534556cafef3f1a1fe6eefb6195e190f', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_234aad47ef669503fb0f764df0b8b6cb', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -2140,5 +2150,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict tqi8x5aWikMEVeiiG0hCrICOPAfHiW0rCWZzqciSGPD9d6yxvdaSiOCv2phTdaV
+\unrestrict necwb9KoRPv0O8XubcuErVzg66I1ZW4WtwdqgYTEMeWv1FBduVLznhnNuhmwbPQ
 

@@ -52,7 +52,7 @@ async function installNewest(): Promise<Runtime> {
     return install(dir, [...medusa, ...compilers])
   })
 
-  // Apart from Medusa's own, as npm would nest them: the plugin's Express must not displace the host's.
+  // Apart from Medusa's own, as npm would nest them: the plugin's versions must not displace the host's.
   const specs = Object.entries(manifest.dependencies).map(([name, range]) => `${name}@${range}`)
   const name = `plugin-${hash("sha256", specs.join()).slice(0, 12)}`
   const pluginHome = await cached(path.join(home, name), (dir) =>

@@ -97,24 +97,12 @@ export class Migration20270104000400UsageMeasure extends Migration {
         last_hour integer := (s.to_ms - 1) / 3600000;
         from_ms bigint := s.from_ms;
         to_ms bigint := s.to_ms;
-        -- With a filter no rollup will do, and none has a sequence number below zero.
-        whole_before bigint := case when s.wanted is null and s.unwanted is null then s.before else 0 end;
+        unfiltered boolean := s.wanted is null and s.unwanted is null;
         with_hours boolean := s.with_hours;
         m usage_measurement;
-        all_cached boolean;
       begin
-        if not from_rows then
-          select coalesce(bool_and(hash is not null and first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before), true),
-            sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sha256(coalesce(string_agg(hash, ''), '')),
-            string_agg(int4send(hour) || hash, '') filter (where with_hours)
-          into all_cached, m.event_count, m.total, m.first_ms, m.last_ms, m.last_sequence, m.root, m.hours
-          from (select * from usage_hour where subject_id = of_subject and meter_id = of_meter
-                and hour between first_hour and last_hour order by hour) h;
-          if all_cached then return m; end if;
-        end if;
-
         with rollups as (
-          select *, first_ms >= from_ms and last_ms < to_ms and last_sequence < whole_before as whole from usage_hour
+          select *, unfiltered and first_ms >= from_ms and last_ms < to_ms and last_sequence < s.before as whole from usage_hour
           where not from_rows and subject_id = of_subject and meter_id = of_meter and hour between first_hour and last_hour
         ), to_hash as (
           select hour, whole from rollups where hash is null or not whole
@@ -181,13 +169,35 @@ export class Migration20270104000400UsageMeasure extends Migration {
       create function usage_measure(selections json, from_rows boolean) returns setof usage_measurement
       language plpgsql ${BY_INDEX} as $$
       declare
+        asked record;
         s usage_selection;
         m usage_measurement;
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
       begin
-        for s in select * from json_populate_recordset(null::usage_selection, selections) loop
+        -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
+        for asked in
+          select given as selection, cached.*
+          from json_populate_recordset(null::usage_selection, selections) given, lateral (
+            select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
+                and last_sequence < given.before), true) as complete,
+              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+                sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
+                null, behind)::usage_measurement as measurement
+            from (
+              select * from usage_hour
+              where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
+                and meter_id = (select id from usage_meter where name = given.meter collate "C")
+                and hour between (given.from_ms / 3600000)::integer and ((given.to_ms - 1) / 3600000)::integer
+                and not from_rows order by hour) h) cached
+        loop
+          s := asked.selection;
+          if asked.complete and not from_rows and s.subject is not null and s.aggregation = 'sum'
+            and s.wanted is null and s.unwanted is null then
+            return next asked.measurement;
+            continue;
+          end if;
           m := usage_measure_selection(s, from_rows);
           foreach one in array coalesce(m.fresh, '{}') loop
             fresh := array_append(fresh, one);

@@ -51,14 +51,8 @@ export async function freeze(
     const [{ watermark }] = await sql.query<{ watermark: number }>(
       "select nextval('usage_sequence') as watermark",
     )
-    return {
-      due,
-      watermark,
-      earlier: await resultsOf(
-        sql,
-        due.map(({ id }) => id),
-      ),
-    }
+    const closed = rows.filter(({ closedAt }) => closedAt !== null).map(({ id }) => id)
+    return { due, watermark, earlier: closed.length > 0 ? await resultsOf(sql, closed) : null }
   })
   if (due.length === 0) return periods.map(() => "skipped")
 
@@ -72,7 +66,7 @@ export async function freeze(
     const closedAt = iso(now)
     due.forEach((period, index) => {
       const { lines, hours } = ratings[index]
-      const before = earlier.get(period.id)!
+      const before = earlier?.get(period.id) ?? []
       if (revisions.get(period.id) !== before.length) return
       if (before.length > 0 && coverSameUsage(lines, before[before.length - 1].lines)) {
         outcomes.set(period.id, "unchanged")
