@@ -5,6 +5,7 @@ import type { ReactNode } from "react"
 import type { PeriodDetails, PeriodVerification } from "../../../core/requests/periods"
 import { download, get, post, useSettings } from "../../lib/api"
 import { subjectUrl } from "../../lib/url"
+import { useHasPassed } from "../../lib/has-passed"
 import { useWords } from "../../lib/words"
 import { useConfirmed } from "../common/actions"
 import { Columns, Fact, Section, TextLink } from "../common/section"
@@ -54,7 +55,7 @@ export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
 
   const isOpen = period.closedAt === null
   const priced = period.terms !== null || hasDefaultTerms
-  const tooEarly = Date.now() < Date.parse(period.closableAt)
+  const tooEarly = !useHasPassed(period.closableAt)
   const notice = (): string | null => {
     if (period.erased) return t("period.erased")
     if (!isOpen) return period.hasLateUsage ? t("period.late") : null
