@@ -22,7 +22,8 @@ test("a Medusa application moves a meter with the command, and only then starts 
   const { digest } = (await before.request("GET", aggregate)).body
 
   const refusal = await app.start({ options: moved }).catch((error: Error) => error.message)
-  expect(refusal).toContain('are in the sink "postgres"')
+  // Medusa logs JSON, which escapes the quotes.
+  expect(refusal).toMatch(/are in the sink \\?"postgres/)
   expect(refusal).not.toContain(new URL(clickhouse.url).password || clickhouse.url)
 
   const command = await runCli(["move", "calls", "--to", "clickhouse", "--url", before.url], {
