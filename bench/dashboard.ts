@@ -1,11 +1,14 @@
 type Instant = number | string | Date
 
-/** Every request behind a page of the dashboard. `meter` is the one that the subject's page charts. */
+/**
+ * Every request behind a page of the dashboard. `meter` is the one that the subject's page charts, and `slices`
+ * are the parts in which it reads a split.
+ */
 export function dashboardRequests(
   window: { from: Instant; to: Instant },
   subject: string,
   periodId: string,
-  { meter = "api_calls", property = "region" } = {},
+  { meter = "api_calls", property = "region", slices = [{}] as Record<string, string>[] } = {},
 ): { name: string; path: string }[] {
   const [from, to] = [window.from, window.to].map((instant) => new Date(instant).toISOString())
   const usage = { meter, subject, from, to }
@@ -21,11 +24,11 @@ export function dashboardRequests(
     ["subject: its meters", "/overview/subjects", { search: subject, limit: "1" }],
     ["subject: total", "/breakdown", usage],
     ["subject: chart", "/breakdown", { ...usage, interval: "day" }],
-    [
+    ...slices.map((slice): [string, string, Record<string, string>] => [
       "subject: chart by property",
       "/breakdown",
-      { ...usage, interval: "day", groupBy: `properties.${property}` },
-    ],
+      { ...usage, ...slice, interval: "day", groupBy: `properties.${property}` },
+    ]),
     ["subject: events", "/events", { ...usage, limit: "10" }],
     ["subject: event by idempotency key", "/events", { ...usage, idempotencyKey: "order-1", limit: "10" }],
     ["subject: periods", "/periods", { subject, limit: "5" }],

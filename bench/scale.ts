@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Host } from "../scripts/lib/host"
 import { query } from "../scripts/lib/postgres"
+import { slicesOf } from "../src/admin/lib/time"
 import type { UsageModuleService } from "../src/modules/usage"
 import { dashboardRequests } from "./dashboard"
 import { acrossTheMonth, eventsOf, load, MONTH, recordAll, subjectName } from "./events"
@@ -76,11 +77,32 @@ async function dashboard(bench: Bench, host: Host, periodId: string): Promise<vo
     ["", subjectName(bench.size(50_000))],
     [", the subject with 1M events", subjectName(0)],
   ]) {
-    for (const { name, path } of dashboardRequests(MONTH, subject, periodId, { meter, property: "model" })) {
-      if (kind && !/^subject(:|$)/.test(name)) continue
-      const get = async (): Promise<void> => mustEqual(path, (await host.request("GET", path)).status, 200)
-      for (const ours of await timeRuns(bench, () => milliseconds(get))) {
-        bench.report.add({ name: `Dashboard, ${name}${kind}`, unit: "ms", ours, limit: 300 })
+    const chart = `/admin/usage/breakdown?${new URLSearchParams({ meter, subject, ...MONTH, interval: "day" })}`
+    const slices = slicesOf((await host.request("GET", chart)).body.rows)
+    const requests = dashboardRequests(MONTH, subject, periodId, { meter, property: "model", slices })
+    for (let run = 0; run < bench.runs; run++) {
+      const times = new Map<string, number[]>()
+      for (const { name, path } of requests) {
+        if (kind && !/^subject(:|$)/.test(name)) continue
+        const ms = await milliseconds(async () =>
+          mustEqual(path, (await host.request("GET", path)).status, 200),
+        )
+        times.set(name + kind, [...(times.get(name + kind) ?? []), ms])
+      }
+      for (const [name, parts] of times) {
+        const slowest = parts.length > 1 ? `, the slowest of ${parts.length} requests` : ""
+        bench.report.add({
+          name: `Dashboard, ${name}${slowest}`,
+          unit: "ms",
+          ours: Math.max(...parts),
+          limit: 300,
+        })
+        if (slowest)
+          bench.report.add({
+            name: "The same, all of them",
+            unit: "ms",
+            ours: parts.reduce((sum, ms) => sum + ms),
+          })
       }
     }
   }

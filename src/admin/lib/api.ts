@@ -35,7 +35,7 @@ export async function download(path: string, fileName: string): Promise<void> {
 export function useUsage<Answer>(
   path: string,
   query?: Query,
-  options?: Pick<UseQueryOptions<Answer>, "enabled" | "refetchInterval" | "staleTime">,
+  options?: Pick<UseQueryOptions<Answer>, "enabled" | "queryFn" | "refetchInterval" | "staleTime">,
 ): UseQueryResult<Answer> {
   return useQuery({
     queryKey: [ROOT, path, query],

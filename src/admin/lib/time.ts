@@ -30,3 +30,20 @@ export function bucketsOf(span: Span, stepMs: number): Span[] {
   }
   return buckets
 }
+
+const EVENTS_A_SLICE = 100_000
+
+/** Joins buckets, which are in order, into spans of at most about 100,000 events. */
+export function slicesOf(buckets: (Span & { eventCount: number })[]): Span[] {
+  const slices: Span[] = []
+  let events = Infinity
+  for (const { from, to, eventCount } of buckets) {
+    if (events + eventCount > EVENTS_A_SLICE) {
+      slices.push({ from, to })
+      events = 0
+    }
+    slices[slices.length - 1].to = to
+    events += eventCount
+  }
+  return slices
+}

@@ -2,8 +2,9 @@ import { XMarkMini } from "@medusajs/icons"
 import { Button } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Breakdown, BreakdownRow, EventPage } from "../../../core/requests/reading"
-import { useMeter, useUsage } from "../../lib/api"
-import { DAY_MS, HOUR_MS } from "../../lib/time"
+import { get, useMeter, useUsage } from "../../lib/api"
+import type { Query } from "../../lib/api"
+import { DAY_MS, HOUR_MS, slicesOf } from "../../lib/time"
 import type { Span } from "../../lib/time"
 import { useFilters } from "../../lib/url"
 import { useWords, valueText } from "../../lib/words"
@@ -36,6 +37,18 @@ function seriesOf(name: string, rows: BreakdownRow[]): Series {
   const totals = new Map<string, number>()
   for (const { from, total } of rows) totals.set(from, (totals.get(from) ?? 0) + total)
   return { name, totals }
+}
+
+/** A split reads every event, so a busy subject's is read in slices, and no request holds the database for long. */
+async function readChart({ groupBy, ...query }: Query, signal: AbortSignal): Promise<Breakdown> {
+  const whole = await get<Breakdown>("/breakdown", query)
+  if (!groupBy) return whole
+  let rows: BreakdownRow[] = []
+  for (const slice of slicesOf(whole.rows)) {
+    signal.throwIfAborted()
+    rows = rows.concat((await get<Breakdown>("/breakdown", { ...query, ...slice, groupBy })).rows)
+  }
+  return { rows }
 }
 
 function Bars({
@@ -87,10 +100,9 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
   const { split } = filters
   const interval = Date.parse(selection.to) - Date.parse(selection.from) <= 2 * DAY_MS ? "hour" : "day"
   const whole = useUsage<Breakdown>("/breakdown", selection).data?.rows[0]
-  const buckets = useUsage<Breakdown>("/breakdown", {
-    ...selection,
-    interval,
-    groupBy: split && `properties.${split}`,
+  const query = { ...selection, interval, groupBy: split && `properties.${split}` }
+  const buckets = useUsage<Breakdown>("/breakdown", query, {
+    queryFn: ({ signal }) => readChart(query, signal),
   })
 
   // Nothing lists a meter's properties, so those of its first events stand for them.
