@@ -8,8 +8,7 @@ import type { Context } from "../context"
 import type { EventQuery } from "../sink"
 import type { StoredResult } from "./audit"
 
-// Small enough to be garbage before the next collection. Larger pages pile up in the old generation.
-const EVENTS_AT_ONCE = 400
+const EVENTS_AT_ONCE = 2_000
 
 const line = (record: EvidenceRecord): string => `${JSON.stringify(record)}\n`
 
