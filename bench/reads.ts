@@ -1,14 +1,12 @@
-import { createWriteStream, rmSync } from "node:fs"
+import { rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import path from "node:path"
-import { pipeline } from "node:stream/promises"
 import { run } from "../scripts/lib/child"
 import { buildPlugin } from "../scripts/lib/host"
 import { query } from "../scripts/lib/postgres"
 import type { UsageModuleService } from "../src/modules/usage"
 import { acrossTheMonth, COPY_TO_BASELINE, eventsOf, load, MONTH, subjectName } from "./events"
 import {
-  liveMegabytes,
   milliseconds,
   mustEqual,
   openSides,
@@ -143,18 +141,20 @@ export async function pages(
   }
 }
 
-async function evidence(bench: Bench, { usage }: Sides, periodId: string): Promise<void> {
+async function evidence(bench: Bench, { url }: Sides, periodId: string): Promise<void> {
   const file = path.join(tmpdir(), `usage-evidence-${process.pid}.ndjson`)
-  liveMegabytes()
-  const before = process.memoryUsage.rss()
-  let peak = before
-  const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 20)
-  const exportMs = await milliseconds(async () =>
-    pipeline(await usage.exportEvidence(periodId), createWriteStream(file)),
-  )
-  clearInterval(watch)
-  bench.report.add({ name: "Evidence for 1M events, export", unit: "ms", ours: exportMs })
-  bench.report.add({ name: "The same, extra memory", unit: "MB", ours: (peak - before) / 1e6, limit: 150 })
+  for (let round = 0; round < bench.runs; round++) {
+    const script = path.join(__dirname, "export-evidence.ts")
+    const printed = await run(process.execPath, ["--import", "tsx", script, url, periodId, file])
+    const { ms, megabytes } = JSON.parse(printed.slice(printed.lastIndexOf("{")))
+    bench.report.add({ name: "Evidence for 1M events, export", unit: "ms", ours: ms })
+    bench.report.add({
+      name: "The same, extra resident memory in a new process",
+      unit: "MB",
+      ours: megabytes,
+      limit: 150,
+    })
+  }
 
   const cli = path.join(await buildPlugin(), ".medusa/server/src/cli/main.js")
   let logs = ""

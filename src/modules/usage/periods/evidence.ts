@@ -31,7 +31,9 @@ export async function* evidenceText(
       events += page.length
       query.after = page[EVENTS_AT_ONCE - 1] ?? null
       if (page.length === 0) break
+      // Emptied, or V8 keeps its rows until the next full collection: 200 MB over a million events.
       yield page
+        .splice(0)
         .map((event) =>
           line({
             type: "event",
