@@ -5,19 +5,23 @@ import { query } from "../../scripts/lib/postgres"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
 
+const options = {
+  // Only a read or a job flushes within a test's time.
+  flushIntervalMs: 3_600_000,
+  billing: { currency: "usd", closeDelayMs: 0, rates: [{ meter: "sms", unitAmount: 4 }] },
+  plans: { daily: { currency: "usd", baseAmount: 100 } },
+}
+const EVERY_SECOND = "* * * * * *"
+
 let app: App
 let host: Host
 
 beforeAll(async () => {
   app = await createTestApp({ sources: [`${__dirname}/fixtures/main-job`] })
+  // Billing flushes too, and would hide a flush job that does nothing.
   host = await app.start({
-    options: {
-      // Only a read or the job flushes within a test's time.
-      flushIntervalMs: 3_600_000,
-      billing: { currency: "usd", closeDelayMs: 0, rates: [{ meter: "sms", unitAmount: 4 }] },
-      plans: { daily: { currency: "usd", baseAmount: 100 } },
-    },
-    env: { USAGE_FLUSH_CRON: "* * * * * *", USAGE_BILLING_CRON: "* * * * * *" },
+    options,
+    env: { USAGE_FLUSH_CRON: EVERY_SECOND, USAGE_BILLING_CRON: "0 * * * *" },
   })
 })
 afterAll(() => app?.close())
@@ -120,6 +124,7 @@ describe("jobs", () => {
       interval: "day",
       anchor,
     })
+    await app.start({ options, workerMode: "worker", env: { USAGE_BILLING_CRON: EVERY_SECOND } })
     const totals = async () => {
       const { body } = await host.request("GET", usageUrl("/results", { subject: "cus_08" }))
       return body.results.map((result: { total: number }) => result.total)
