@@ -1,8 +1,8 @@
 import path from "node:path"
 import type { Child } from "../../scripts/lib/child"
-import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
+import { freePort } from "../../scripts/lib/free-port"
 import type { App, Host } from "../../scripts/lib/host"
-import { whenListening } from "../../scripts/lib/host/server"
+import { listenOn, whenListening } from "../../scripts/lib/host/server"
 import type { Proxy } from "../support/proxy"
 
 // A full disk sends no signal. The limit that stands in for it does, and a library of Medusa's exits on that.
@@ -52,7 +52,7 @@ export class Member {
     for (let port = await freePort(); !this.retired; port = await freePort()) {
       const child = (this.child = this.boot(port))
       this.endExpected = false
-      const host = await whenListening(child, `http://${LOOPBACK}:${port}`, this.app.apiKey).catch(() => null)
+      const host = await whenListening(child, port, this.app.apiKey).catch(() => null)
       if (!this.endExpected) this.host = host
       const { code, signal } = await child.exited
       this.host = null
@@ -66,7 +66,7 @@ export class Member {
     const { app, proxy, setup } = this
     this.boots++
     const journalThatNobodyReads = path.join(app.dir, `.journal-${proxy.port}-${this.boots}`)
-    return app.cli(["start", "--host", LOOPBACK, "--port", String(port)], {
+    return app.cli(["start", ...listenOn(port)], {
       databaseUrl: proxy.url,
       workerMode: setup.workerMode,
       options: setup.withoutJournal ? { journalDir: journalThatNobodyReads } : {},

@@ -1,8 +1,6 @@
 import { cpus } from "node:os"
 import path from "node:path"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
-import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
-import { whenListening } from "../../scripts/lib/host/server"
 import { type App, createTestApp, type Host } from "../support/host"
 import { journalFiles } from "../support/journal"
 import { eventsOf, rowsOf } from "../support/outage"
@@ -72,10 +70,8 @@ describe.each(SLOW ? (["2.21", "2.23"] as const) : (["2.21"] as const))("Medusa 
   it.runIf(cpus().length >= 2)(
     "loses nothing in a cluster whose worker is killed and whose server is stopped",
     async () => {
-      const port = await freePort()
-      const roles = ["--cluster", "2", "--servers", "1", "--workers", "1"]
-      const primary = app.cli(["start", "--host", LOOPBACK, "--port", String(port), ...roles], { options })
-      const host = await whenListening(primary, `http://${LOOPBACK}:${port}`, app.apiKey)
+      const flags = ["--cluster", "2", "--servers", "1", "--workers", "1"]
+      const host = await app.start({ flags, options })
       const workers = () =>
         [...host.logs().matchAll(/Recorded in process (\d+)/g)].map(([, pid]) => Number(pid))
       await until("both listen", () => host.logs().match(/Server is ready/g)!.length === 2, 120_000)
@@ -91,7 +87,7 @@ describe.each(SLOW ? (["2.21", "2.23"] as const) : (["2.21"] as const))("Medusa 
       await until("the server takes a call", async () => (await post()).status === 202)
 
       // The primary first, or it would fork a replacement that misses the signal.
-      process.kill(primary.pid, "SIGTERM")
+      process.kill(host.pid, "SIGTERM")
       process.kill(workers()[0], "SIGKILL")
       await host.stop()
       expect(await rows("cluster")).toBe(10)

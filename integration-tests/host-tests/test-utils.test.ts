@@ -1,6 +1,6 @@
 import fs from "node:fs"
 import { expect, inject, it, onTestFinished } from "vitest"
-import { startChild } from "../../scripts/lib/child"
+import { HOST_LOGS, startChild } from "../../scripts/lib/child"
 import { buildPlugin } from "../../scripts/lib/host"
 import { createProject } from "../../scripts/lib/host/project"
 import { getRuntime } from "../../scripts/lib/host/runtime"
@@ -13,7 +13,7 @@ it.each(Object.keys(SUITES))("a host's %s passes, and its process ends by itself
 
   const args = ["-r", "ts-node/register", "-r", "./globals.ts", "--test-reporter=tap", suite]
   const env = { ...process.env, ...testUtilsEnv(inject("postgresUrl")), ...SUITES[suite] }
-  const child = startChild(process.execPath, args, { cwd: project.dir, env, echo: !!process.env.HOST_LOGS })
+  const child = startChild(process.execPath, args, { cwd: project.dir, env, echo: HOST_LOGS })
   onTestFinished(() => child.stop("SIGKILL").then(project.remove))
 
   expect(await child.exited, child.logs()).toEqual({ code: 0, signal: null })

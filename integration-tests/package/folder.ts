@@ -1,10 +1,9 @@
 import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
-import { type Child, startChild, succeeded } from "../../scripts/lib/child"
+import { type Child, HOST_LOGS, startChild, succeeded } from "../../scripts/lib/child"
 import { installFromConda } from "../../scripts/lib/conda"
-import { onExit } from "../../scripts/lib/on-exit"
 import { ROOT } from "../../scripts/lib/paths"
+import { createScratch } from "../../scripts/lib/scratch"
 
 /** A folder outside the checkout, whose commands can reach nothing in it. It is removed at exit. */
 export interface Folder {
@@ -18,11 +17,7 @@ export interface Folder {
 export const NPX = ["npx", "--no", "--"]
 export const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"]
 
-export function scratchDir(): string {
-  const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-package-")))
-  onExit(() => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 3 }))
-  return dir
-}
+export const scratchDir = (): string => createScratch("package").dir
 
 export async function createFolder(nodeMajor: number): Promise<Folder> {
   const dir = scratchDir()
@@ -45,7 +40,7 @@ export async function createFolder(nodeMajor: number): Promise<Folder> {
     startChild(program, args, {
       cwd: path.join(dir, subfolder),
       env: { ...baseEnv, ...env },
-      echo: Boolean(process.env.HOST_LOGS),
+      echo: HOST_LOGS,
     })
 
   return {

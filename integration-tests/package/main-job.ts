@@ -1,8 +1,8 @@
 import assert from "node:assert/strict"
-import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
-import { ADMIN } from "../../scripts/lib/host/migrated-database"
-import { type Host, whenListening } from "../../scripts/lib/host/server"
-import { createDatabase, query } from "../../scripts/lib/postgres"
+import { freePort } from "../../scripts/lib/free-port"
+import { ADMIN, apiKeyOf } from "../../scripts/lib/host/migrated-database"
+import { type Host, listenOn, whenListening } from "../../scripts/lib/host/server"
+import { createDatabase } from "../../scripts/lib/postgres"
 import { usageUrl } from "../support/routes"
 import { NPX, scratchDir } from "./folder"
 import { BUILD_DIR, type Shop } from "./shop"
@@ -21,19 +21,12 @@ export async function runMainJob(shop: Shop, postgresUrl: string, config: object
   }
   await shop.run([...NPX, "medusa", "db:migrate"], env)
   await shop.run([...NPX, "medusa", "exec", "src/scripts/seed.ts", ADMIN.email, ADMIN.password], env)
-  const [{ apiKey }] = await query(database.url, `select metadata->>'apiKey' as "apiKey" from "user"`)
+  const apiKey = await apiKeyOf(database.url)
 
   const port = await freePort()
-  const command = [
-    `${shop.dir}/node_modules/.bin/medusa`,
-    "start",
-    "--host",
-    LOOPBACK,
-    "--port",
-    String(port),
-  ]
+  const command = [`${shop.dir}/node_modules/.bin/medusa`, "start", ...listenOn(port)]
   const child = shop.start(command, { ...env, NODE_ENV: "production" }, BUILD_DIR)
-  const host = await whenListening(child, `http://${LOOPBACK}:${port}`, apiKey)
+  const host = await whenListening(child, port, apiKey)
   try {
     assert.match((await host.request("GET", "/app")).body, /<div id="medusa">/)
     await checkOffline(shop, await recordAndBill(host))

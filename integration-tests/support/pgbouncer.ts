@@ -1,8 +1,8 @@
 import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
 import { findOnPath, startChild } from "../../scripts/lib/child"
 import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
+import { createScratch } from "../../scripts/lib/scratch"
 import { until } from "./until"
 
 export const PGBOUNCER =
@@ -15,7 +15,7 @@ export async function startPgBouncer(databaseUrl: string): Promise<Pooler> {
   if (!PGBOUNCER) throw new Error("PgBouncer is not installed: apt-get install pgbouncer")
   const url = new URL(databaseUrl)
   const port = await freePort()
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-pgbouncer-"))
+  const { dir: home, remove } = createScratch("pgbouncer")
   const users = path.join(home, "users.txt")
   const config = path.join(home, "pgbouncer.ini")
   fs.writeFileSync(users, `"${url.username}" "${decodeURIComponent(url.password)}"\n`)
@@ -49,7 +49,7 @@ log_disconnections = 0
     url: url.href,
     async close() {
       await child.stop("SIGKILL")
-      fs.rmSync(home, { recursive: true, force: true })
+      remove()
     },
   }
 }

@@ -3,6 +3,9 @@ import { existsSync } from "node:fs"
 import path from "node:path"
 import { onExit } from "./on-exit"
 
+/** Whether to print the output of Medusa processes as it comes. */
+export const HOST_LOGS = Boolean(process.env.HOST_LOGS)
+
 export interface Exit {
   code: number | null
   signal: NodeJS.Signals | null

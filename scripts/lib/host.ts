@@ -1,17 +1,16 @@
 import fs from "node:fs"
 import path from "node:path"
 import type { Child, Exit } from "./child"
-import { freePort, LOOPBACK } from "./free-port"
+import { freePort } from "./free-port"
 import { installDashboard } from "./host/dashboard"
-import { ADMIN, createMigratedDatabase, migrate } from "./host/migrated-database"
+import { ADMIN, apiKeyOf, createMigratedDatabase, migrate } from "./host/migrated-database"
 import { buildPlugin } from "./host/plugin"
 import { createProject } from "./host/project"
 import { getRuntime, type MedusaLine } from "./host/runtime"
-import { type Host, whenListening } from "./host/server"
-import { createDatabase, type Database, query } from "./postgres"
+import { type Host, listenOn, whenListening } from "./host/server"
+import { createDatabase, type Database } from "./postgres"
 
 export { buildPlugin } from "./host/plugin"
-export { installNode24 } from "./host/runtime"
 export type { Answer, Host } from "./host/server"
 
 export interface AppOptions {
@@ -37,14 +36,12 @@ export interface ProcessOptions {
   workerMode?: "shared" | "server" | "worker"
   /** Another way to the database, such as through a proxy. */
   databaseUrl?: string
-  /** Prints the logs as they come. HOST_LOGS=1 does so for every process. */
-  echo?: boolean
 }
 
 export interface StartOptions extends ProcessOptions {
   /** Under `develop` the pid is the watcher's, and the server is its child. */
   command?: "start" | "develop"
-  port?: number
+  flags?: string[]
 }
 
 /** A Medusa application with the plugin installed. All its processes share its database and its journal folder. */
@@ -75,7 +72,7 @@ export async function createApp(app: AppOptions): Promise<App> {
   const database = app.template
     ? await createDatabase(app.postgresUrl, { template: app.template })
     : await createMigratedDatabase(app.postgresUrl, runtime, pluginDir)
-  const [{ apiKey }] = await query(database.url, `select metadata->>'apiKey' as "apiKey" from "user"`)
+  const apiKey = await apiKeyOf(database.url)
 
   const project = createProject(runtime, pluginDir)
   addSources(project.dir, app)
@@ -93,7 +90,7 @@ export async function createApp(app: AppOptions): Promise<App> {
 
   const children: Child[] = []
   const cli: App["cli"] = (args, options) => {
-    const child = project.medusa(args, envFor(options), options?.echo)
+    const child = project.medusa(args, envFor(options))
     children.push(child)
     return child
   }
@@ -105,14 +102,14 @@ export async function createApp(app: AppOptions): Promise<App> {
     apiKey,
     admin: ADMIN,
     cli,
-    async start({ command = "start", port, ...options } = {}) {
-      port ??= await freePort()
-      const args = [command, "--host", LOOPBACK, "--port", String(port)]
+    async start({ command = "start", flags = [], ...options } = {}) {
+      const port = await freePort()
+      const args = [command, ...listenOn(port), ...flags]
       if (command === "develop") {
         args.push("--no-lint", "--no-types")
         options.env = { NODE_ENV: "development", ...options.env }
       }
-      return whenListening(cli(args, options), `http://${LOOPBACK}:${port}`, apiKey)
+      return whenListening(cli(args, options), port, apiKey)
     },
     async exec(script, { args = [], ...options } = {}) {
       const child = cli(["exec", script, ...args], options)

@@ -3,7 +3,7 @@ import path from "node:path"
 import { hashFiles, listFiles, sharedCacheDir } from "../cache"
 import { succeeded } from "../child"
 import { CACHE_DIR } from "../paths"
-import { createDatabase, type Database } from "../postgres"
+import { createDatabase, type Database, query } from "../postgres"
 import { fromSnapshot } from "../postgres/snapshot"
 import { createProject, FIXTURE_DIR, type Project } from "./project"
 import type { Runtime } from "./runtime"
@@ -26,6 +26,11 @@ export function createMigratedDatabase(
     project.remove()
     return database
   })
+}
+
+/** The secret API key that the seed script made. */
+export async function apiKeyOf(databaseUrl: string): Promise<string> {
+  return (await query(databaseUrl, `select metadata->>'apiKey' as key from "user"`))[0].key
 }
 
 export async function migrate(project: Project, env: NodeJS.ProcessEnv): Promise<void> {

@@ -1,9 +1,8 @@
 import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
-import { type Child, startChild } from "../child"
-import { onExit } from "../on-exit"
+import { type Child, HOST_LOGS, startChild } from "../child"
 import { ROOT } from "../paths"
+import { createScratch } from "../scratch"
 import type { Runtime } from "./runtime"
 
 export const FIXTURE_DIR = path.join(ROOT, "integration-tests/host")
@@ -12,15 +11,13 @@ export const FIXTURE_DIR = path.join(ROOT, "integration-tests/host")
 export interface Project {
   dir: string
   /** Runs the Medusa CLI under Node directly, so that the pid is Medusa's own. */
-  medusa(args: string[], env: NodeJS.ProcessEnv, echo?: boolean): Child
+  medusa(args: string[], env: NodeJS.ProcessEnv): Child
   remove(): void
 }
 
 export function createProject(runtime: Runtime, pluginDir?: string): Project {
   // Not under .cache: `medusa develop` watches nothing whose path has a folder that starts with a dot.
-  const parent = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-app-")))
-  const removeDir = () => fs.rmSync(parent, { recursive: true, force: true, maxRetries: 3 })
-  const cancelCleanup = onExit(removeDir)
+  const { dir: parent, remove } = createScratch("app")
 
   // One level up, so that the application's own node_modules can hold the plugin alone.
   fs.symlinkSync(runtime.nodeModules, path.join(parent, "node_modules"))
@@ -35,15 +32,12 @@ export function createProject(runtime: Runtime, pluginDir?: string): Project {
 
   return {
     dir,
-    medusa: (args, env, echo = Boolean(process.env.HOST_LOGS)) =>
+    medusa: (args, env) =>
       startChild(runtime.node, [path.join(runtime.nodeModules, "@medusajs/cli/cli.js"), ...args], {
         cwd: dir,
-        echo,
+        echo: HOST_LOGS,
         env: { ...process.env, NODE_ENV: "production", MEDUSA_DISABLE_TELEMETRY: "true", ...env },
       }),
-    remove() {
-      cancelCleanup()
-      removeDir()
-    },
+    remove,
   }
 }

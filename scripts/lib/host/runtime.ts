@@ -32,13 +32,8 @@ export async function getRuntime(line: MedusaLine = "2.21"): Promise<Runtime> {
   }
 }
 
-/** The folder of Node 24 and its npm. */
-export function installNode24(): Promise<string> {
-  return installFromConda("nodejs=24")
-}
-
 async function installNewest(): Promise<Runtime> {
-  const bin = await installNode24()
+  const bin = await installFromConda("nodejs=24")
   const env = { ...process.env, PATH: `${bin}${path.delimiter}${process.env.PATH}` }
   const install = (cwd: string, args: string[]) => {
     const flags = ["--prefix", cwd, "--ignore-scripts", "--no-audit", "--no-fund"]

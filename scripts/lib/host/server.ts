@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Child, Exit } from "../child"
+import { LOOPBACK } from "../free-port"
 
 export interface Answer<Body> {
   status: number
@@ -10,7 +11,6 @@ export interface Answer<Body> {
 
 export interface Host extends Child {
   url: string
-  port: number
   apiKey: string
   /** Sends the API key. A string or bytes go as they are, anything else as JSON. An undefined header is left out. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- callers assert on the shape
@@ -20,24 +20,28 @@ export interface Host extends Child {
     body?: unknown,
     headers?: HeaderValues,
   ): Promise<Answer<Body>>
-  waitForLog(pattern: string | RegExp, timeoutMs?: number): Promise<void>
+  waitForLog(pattern: string | RegExp): Promise<void>
   kill(): Promise<Exit>
 }
 
 type HeaderValues = Record<string, string | undefined>
 
 const BOOT_TIMEOUT_MS = 180_000
+const LOG_TIMEOUT_MS = 30_000
+
+/** The flags of `medusa start` and `medusa develop` that `whenListening` expects. */
+export const listenOn = (port: number): string[] => ["--host", LOOPBACK, "--port", String(port)]
 
 /** Waits until the process listens. If it ends first, the error carries its logs. */
-export async function whenListening(child: Child, url: string, apiKey: string): Promise<Host> {
+export async function whenListening(child: Child, port: number, apiKey: string): Promise<Host> {
+  const url = `http://${LOOPBACK}:${port}`
   const host: Host = {
     ...child,
     url,
-    port: Number(new URL(url).port),
     apiKey,
     request: (method, path, body, headers) =>
       send(url + path, method, body, { authorization: `Basic ${btoa(`${apiKey}:`)}`, ...headers }),
-    waitForLog: (pattern, timeoutMs = 30_000) => waitForLog(child, pattern, timeoutMs),
+    waitForLog: (pattern) => waitForLog(child, pattern, LOG_TIMEOUT_MS),
     kill: () => child.stop("SIGKILL"),
   }
   try {

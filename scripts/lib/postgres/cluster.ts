@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process"
 import { randomBytes } from "node:crypto"
 import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
 import { run } from "../child"
 import { freePort, LOOPBACK } from "../free-port"
 import { onExit } from "../on-exit"
+import { createScratch } from "../scratch"
 import { ensurePostgresBin } from "./binaries"
 
 /** `fast` is a clean shutdown; `immediate` is a crash, with recovery at the next start. */
@@ -32,18 +32,15 @@ const LOCALES = [
 /** Starts a cluster on loopback, whatever DATABASE_URL says. `settings` go into its postgresql.conf. */
 export async function startPrivateCluster(settings: Record<string, string | number> = {}): Promise<Cluster> {
   const bin = await ensurePostgresBin()
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-pg-"))
+  const { dir: home, remove } = createScratch("pg")
   const dataDir = path.join(home, "data")
   const logFile = path.join(home, "server.log")
   const owner = unprivilegedUser()
   const asOwner = { cwd: home, ...owner }
   const pgCtl = path.join(bin, "pg_ctl")
 
-  const remove = () => {
-    spawnSync(pgCtl, ["stop", "-D", dataDir, "-m", "immediate"], asOwner)
-    fs.rmSync(home, { recursive: true, force: true, maxRetries: 3 })
-  }
-  const cancelCleanup = onExit(remove)
+  const halt = () => spawnSync(pgCtl, ["stop", "-D", dataDir, "-m", "immediate"], asOwner)
+  const cancelCleanup = onExit(halt)
 
   const password = randomBytes(12).toString("hex")
   const passwordFile = path.join(home, "password")
@@ -79,6 +76,7 @@ export async function startPrivateCluster(settings: Record<string, string | numb
     restart: (mode) => stop(mode).then(start),
     async close() {
       cancelCleanup()
+      halt()
       remove()
     },
   }
