@@ -1,12 +1,19 @@
 import { UsageError } from "../../../core/errors"
 import { CORRECTION_OF } from "../../../core/event"
-import type { KeyedEvent, ParsedEvent } from "../../../core/event"
+import type { EventFacts, KeyedEvent, ParsedEvent } from "../../../core/event"
+import { eventKey } from "../../../core/input"
 import { parseStored } from "../../../core/json"
 import { pricedProperties } from "../../../core/terms"
 import type { Terms } from "../../../core/terms"
+import type { Context } from "../context"
 import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
 import type { Sql } from "../sink"
+import type { Flusher } from "./flusher"
+
+type Negative = { event: KeyedEvent; index: number }
+
+const NOT_THE_ORIGINALS = "must be that of the event that this one corrects. Or use correct({ key })."
 
 function refuse(path: string, field: string, reason: string): never {
   throw new UsageError("invalid_data", `${path && `${path}.`}${field}: ${reason}`)
@@ -25,7 +32,7 @@ function isImportedCorrection(event: ParsedEvent): boolean {
 export function checkAggregation(options: UsageOptions, event: ParsedEvent, path: string): void {
   // Dated now, it would be refunded in the wrong period, and `correct` would not see it and refund it again.
   if (event.quantity < 0 && event.occurredAt == null && isCorrection(event)) {
-    refuse(path, "occurredAt", "must be that of the event that this one corrects. Or use correct({ key }).")
+    refuse(path, "occurredAt", NOT_THE_ORIGINALS)
   }
   const { aggregation, property } = meterOptions(options, event.meter)
   if (aggregation === "sum" || isImportedCorrection(event)) return
@@ -54,7 +61,7 @@ export function isHandWrittenNegative(event: ParsedEvent): boolean {
 export async function checkPricedProperties(
   sql: Sql,
   options: UsageOptions,
-  negatives: { event: KeyedEvent; index: number }[],
+  negatives: Negative[],
 ): Promise<void> {
   const stored = await sql.query<{ subject: string; terms: Terms }>(
     `select distinct e.subject, p.terms::text::jsonb as terms
@@ -79,5 +86,38 @@ export async function checkPricedProperties(
       const reason = `"${event.meter}" is priced by "${missing}", which this negative event lacks. Use correct({ key }).`
       refuse(`events[${index}]`, "properties", reason)
     }
+  }
+}
+
+/**
+ * Refuses a hand-written correction that is not beside its original. It would be refunded in the wrong place,
+ * and `correct` would not see it and refund it again.
+ */
+export async function checkOriginals(
+  { database, sinks }: Context,
+  flusher: Pick<Flusher, "flush">,
+  { events, negatives }: { events: KeyedEvent[]; negatives: Negative[] },
+): Promise<void> {
+  const corrections = negatives.flatMap((negative) => {
+    const key = eventKey.safeParse(parseStored(negative.event.properties)?.[CORRECTION_OF]).data
+    return key ? [{ ...negative, key }] : []
+  })
+  if (corrections.length === 0) return
+  await flusher.flush()
+  const keys = corrections.map(({ key }) => key)
+  // The first write of a key wins, and the log's came before any of this call's.
+  const originals = new Map<string, EventFacts>(events.toReversed().map((event) => [event.key, event]))
+  for (const sink of sinks.all) {
+    for (const event of await sink.find(database.checks, keys)) originals.set(event.key, event)
+  }
+  for (const { event, index, key } of corrections) {
+    const path = `events[${index}]`
+    const original = originals.get(key)
+    if (!original) {
+      const reason = "names no event. One that another process queued shows after its flush."
+      refuse(path, "properties", `${CORRECTION_OF} ${reason}`)
+    }
+    const field = (["meter", "subject", "occurredAt"] as const).find((name) => event[name] !== original[name])
+    if (field) refuse(path, field, NOT_THE_ORIGINALS)
   }
 }
