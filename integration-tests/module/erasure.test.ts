@@ -1,7 +1,8 @@
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest"
+import { Outbox } from "../../src/modules/usage/outbox"
 import { meterTable } from "../../src/modules/usage/quotas/meter-table"
 import { useLedger } from "./harness"
 import { ALWAYS, connect, logged, tablesHolding, used } from "./quota-support"
@@ -168,4 +169,111 @@ describe("eraseSubject", () => {
       { total: 6 },
     ])
   })
+})
+
+describe("an erased event that is sent again", () => {
+  it("adds nothing, whatever its identity and its date", async () => {
+    const subject = "cus_resent"
+    const ahead = inAnHour()
+    const events = [
+      ...Array.from({ length: 4_500 }, (_, index) => call(subject, 1, { idempotencyKey: `${index}` })),
+      call(subject, 1, { meter: "other", idempotencyKey: "a" }),
+      call(subject, 1, { key: `uev_${"0".repeat(63)}1` }),
+      call(subject, 1, ahead),
+      call(subject, 1),
+    ]
+    const send = () => ledger.usage.record(events, { wait: true, idempotencyKey: "call" })
+    const { keys } = await send()
+    await ledger.usage.eraseSubject({ subject })
+
+    expect(await send()).toMatchObject({ written: 0, deduplicated: events.length })
+    await expect(ledger.usage.correct({ key: keys[0] })).rejects.toMatchObject({ type: "not_found" })
+    expect(await tablesHolding(ledger.sql, subject)).toEqual(["usage_result"])
+
+    const fresh = [call(subject, 7, ahead), call(subject, 70, { key: `uev_${"0".repeat(63)}2` })]
+    await ledger.usage.record([...events, ...fresh], { idempotencyKey: "call" })
+    expect(await logged(ledger.usage, subject)).toBe(77)
+    await ledger.usage.eraseSubject({ subject })
+    expect((await send()).written).toBe(0)
+  })
+
+  it("is refused by consume, and adds nothing through settle", async () => {
+    const subject = "cus_replayed"
+    const event = call(subject, 3, { idempotencyKey: "a" })
+    await ledger.usage.consume(event)
+    await ledger.usage.eraseSubject({ subject })
+
+    expect(await ledger.usage.consume(event)).toMatchObject({ allowed: false, reason: "key_reused", used: 0 })
+    const { reservationId } = await ledger.usage.reserve(call(subject, 3))
+    const { statuses } = await ledger.usage.settle({ reservationId: reservationId!, events: [event] })
+    expect(statuses).toEqual(["duplicate"])
+    expect(await ledger.usage.consume({ ...event, idempotencyKey: "b" })).toMatchObject({ used: 3 })
+  })
+})
+
+describe("usage around an erasure", () => {
+  const pro = {
+    currency: "usd",
+    baseAmount: 500,
+    rates: [{ meter: "calls", unitAmount: 2, includedUnits: 5 }],
+  }
+
+  /** `afterTheBill` runs once, when an erasure has written its bill and has not yet erased. */
+  async function start(subscribed: boolean, afterTheBill?: () => Promise<unknown>) {
+    const billing = { ...(subscribed ? {} : pro), closeDelayMs: 0 }
+    const { usage, eventBus } = await ledger.start({ plans: { pro }, billing, flushIntervalMs: 600_000 })
+    const deliver = vi.spyOn(Outbox.prototype, "deliver").mockImplementation(async function (this: Outbox) {
+      if (this["eventBus"]() !== eventBus) return
+      deliver.mockRestore()
+      await afterTheBill?.()
+    })
+    onTestFinished(() => deliver.mockRestore())
+    return usage
+  }
+
+  it.each([true, false])(
+    "is billed on the last period up to the very end (subscribed: %s)",
+    async (subscribed) => {
+      const subject = `cus_busy_${subscribed}`
+      const late = call(subject, 100, { idempotencyKey: "late" })
+      const usage = await start(subscribed, async () => {
+        await ledger.usage.record([late, call(subject, 1_000, inAnHour())], { wait: true })
+        await ledger.sql("insert into calls values ($1, 10000)", [subject])
+      })
+      if (subscribed) await usage.subscribe({ subject, plan: "pro" })
+      await usage.record(call(subject, 10))
+
+      const { results } = await usage.eraseSubject({ subject })
+
+      expect(results.map(({ total }) => total)).toEqual([510, 22_200])
+      expect((await usage.record(late, { wait: true })).written).toBe(0)
+      expect(await tablesHolding(ledger.sql, subject)).toEqual(["usage_result"])
+    },
+  )
+
+  it("is billed on the same period when the erasure fails and is repeated", async () => {
+    const subject = "cus_interrupted"
+    const usage = await start(true, () => Promise.reject(new Error("cut off")))
+    await usage.subscribe({ subject, plan: "pro" })
+    await usage.record(call(subject, 10))
+    await expect(usage.eraseSubject({ subject })).rejects.toThrow("cut off")
+    await usage.record(call(subject, 100, inAnHour()))
+
+    expect((await usage.eraseSubject({ subject })).results.map(({ total }) => total)).toEqual([510, 200])
+  })
+
+  it.each([true, false])(
+    "is billed at once after events dated ahead (subscribed: %s)",
+    async (subscribed) => {
+      const subject = `cus_returning_${subscribed}`
+      const usage = await start(subscribed)
+      for (const event of [call(subject, 10, inAnHour()), call(subject, 20)]) {
+        if (subscribed) await usage.subscribe({ subject, plan: "pro" })
+        await usage.record([call(subject, 0), event])
+        await usage.eraseSubject({ subject })
+      }
+      const { results } = await usage.listResults({ subject })
+      expect(results.map(({ total }) => total)).toEqual([510, 530])
+    },
+  )
 })

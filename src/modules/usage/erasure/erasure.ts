@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
 import type { ErasedSubject } from "../../../core/requests/periods"
 import { clearHistorySchema, subjectSchema } from "../../../core/requests/recording"
@@ -14,10 +13,11 @@ import type { PeriodRow } from "../periods/store"
 import type { LastSeen } from "../quotas/last-seen"
 import type { Sql } from "../sink"
 import type { Upkeep } from "../upkeep"
+import { keepKeys } from "./erased-keys"
+import type { KeptKeys } from "./erased-keys"
 import { endPeriods, mayOwe } from "./final-periods"
+import type { LockedSubject } from "./final-periods"
 import { emptyJournals } from "./journals"
-
-const BILLING_ATTEMPTS = 5
 
 const isUnbilled = (period: PeriodRow): boolean => !period.erased && (period.closedAt === null || period.late)
 
@@ -59,59 +59,56 @@ export class Erasure {
       await sleep(Math.min(options.closeDelayMs, 2 * options.flushIntervalMs))
     await this.upkeep.beforeBilling()
     await this.upkeep.flush()
-    const subjectId = await endPeriods(this.context, subject)
 
-    for (let attempt = 0; attempt < BILLING_ATTEMPTS; attempt++) {
-      const unbilled = (await periodsOfSubject(database.reads, subjectId, 0)).filter(isUnbilled)
-      if (unbilled.length > 0) await freeze(this.context, unbilled, isUnbilled)
-      await outbox.deliver()
-      const erased = await underSubjectLock(database.reads, subject, (sql, _, now) =>
-        this.eraseIfBilled(sql, subject, subjectId, now),
-      )
-      if (erased) {
-        this.lastSeen.forget(subject)
-        // Also empties the inbox. The cutoff drops what either still holds of the subject.
-        await emptyJournals(options.journalDir, this.upkeep, subject)
-        return erased
-      }
-    }
-    throw new UsageError(
-      "unavailable",
-      "The subject keeps getting usage that is not billed yet. Stop it, and try again.",
-    )
+    // The bill and the keys are committed first: a sink outside Postgres cannot take its deletion back.
+    const kept: KeptKeys = new Map()
+    const subjectId = await underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
+      await endPeriods(this.context, sql, { subject, subjectId, now })
+      return subjectId
+    })
+    await this.bill(database.reads, subjectId)
+    await outbox.deliver()
+    await keepKeys(this.context, database.reads, subject, kept)
+
+    // The same again for what has arrived meanwhile, now under the lock from start to end.
+    await this.upkeep.beforeBilling()
+    const erased = await underSubjectLock(database.reads, subject, async (sql, _, now) => {
+      await sql.query("set local idle_in_transaction_session_timeout = 0")
+      await endPeriods(this.context, sql, { subject, subjectId, now })
+      await this.bill(sql, subjectId)
+      await keepKeys(this.context, sql, subject, kept)
+      return this.erase(sql, { subject, subjectId, now })
+    })
+    this.lastSeen.forget(subject)
+    await outbox.deliver()
+    // Also empties the inbox. The cutoff drops what either still holds of the subject.
+    await emptyJournals(options.journalDir, this.upkeep, subject)
+    return erased
   }
 
-  private async eraseIfBilled(
-    sql: Sql,
-    subject: string,
-    subjectId: number,
-    now: number,
-  ): Promise<ErasedSubject | null> {
-    const periods = await periodsOfSubject(sql, subjectId, 0)
-    if (periods.some(isUnbilled)) return null
-    await sql.query("set local idle_in_transaction_session_timeout = 0")
+  private async bill(sql: Sql, subjectId: number): Promise<void> {
+    const unbilled = (await periodsOfSubject(sql, subjectId, 0)).filter(isUnbilled)
+    if (unbilled.length > 0) await freeze(this.context, unbilled, isUnbilled, sql)
+  }
+
+  private async erase(sql: Sql, { subject, subjectId, now }: LockedSubject): Promise<ErasedSubject> {
+    const periodIds = (await periodsOfSubject(sql, subjectId, 0)).map(({ id }) => id)
     for (const sink of this.context.sinks.all) await sink.erase(sql, subject)
+    // A period that reached ahead ends at the cutoff, so that the id can be billed again from then on.
     await sql.query(
       `with counters as (delete from usage_counter where meter_id = any (array(select id from usage_meter)) and subject_id = $1),
          reservations as (delete from usage_reservation where subject_id = $1),
          grants as (delete from usage_grant where subject_id = $1),
-         subscription as (delete from usage_subscription where subject_id = $1),
          problems as (delete from usage_problem where subject = $2),
          messages as (delete from usage_outbox where data ->> 'subject' = $2),
-         periods as (update usage_period set erased = true where subject_id = $1),
+         periods as (update usage_period set erased = true, to_ms = least(to_ms, greatest($3, from_ms + 1))
+           where subject_id = $1),
          hours as (update usage_result_state set hours = null
            where result_id in (select id from usage_result where period_id = any ($4)))
        update usage_subject set name = null, erased_ms = $3 where id = $1`,
-      [subjectId, subject, now + 1, periods.map(({ id }) => id)],
+      [subjectId, subject, now + 1, periodIds],
     )
-    const results = [
-      ...(
-        await resultsOf(
-          sql,
-          periods.map(({ id }) => id),
-        )
-      ).values(),
-    ].flat()
-    return { subject, erasedAt: iso(now), results }
+    const results = await resultsOf(sql, periodIds)
+    return { subject, erasedAt: iso(now), results: [...results.values()].flat() }
   }
 }

@@ -1,12 +1,12 @@
 import { ALL_TIME } from "../../../core/time"
+import type { Window } from "../../../core/time"
 import type { Context } from "../context"
-import { underSubjectLock } from "../database/locks"
 import { deleteSubscription, openDuePeriods } from "../periods/schedule"
-import { cutShort, insertPeriods } from "../periods/store"
-import type { NewPeriod } from "../periods/store"
-import { runningPeriod } from "../periods/subscriptions"
+import { cutShort, insertPeriods, selectPeriods } from "../periods/store"
+import type { NewPeriod, PeriodRow } from "../periods/store"
 import { defaultTerms } from "../periods/terms"
 import { usageInGaps } from "../periods/uncovered"
+import type { Sql } from "../sink"
 
 export async function mayOwe({ database, options }: Context, subject: string): Promise<boolean> {
   if (options.billing.rates?.length) return true
@@ -19,36 +19,51 @@ export async function mayOwe({ database, options }: Context, subject: string): P
   return found
 }
 
+export type LockedSubject = { subject: string; subjectId: number; now: number }
+
 /** Leaves the subject with no subscription, and with ended periods over all that it can be billed for. */
-export function endPeriods(context: Context, subject: string): Promise<number> {
-  const { database, options } = context
-  return underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
-    const terms = defaultTerms(options)
-    await openDuePeriods(sql, options, [subjectId], now)
-    await deleteSubscription(sql, subjectId)
+export async function endPeriods(context: Context, sql: Sql, locked: LockedSubject): Promise<void> {
+  const { subject, subjectId, now } = locked
+  const terms = defaultTerms(context.options)
+  await openDuePeriods(sql, context.options, [subjectId], now)
+  await deleteSubscription(sql, subjectId)
+  await sql.query(
+    `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))`,
+    [subjectId, now, terms === null],
+  )
+  const last = await endLastPeriod(sql, locked)
+
+  // Events that are dated ahead are erased too, so the last period reaches far enough to bill them.
+  const usage = last || terms?.rates?.length ? await usageInGaps(context, sql, [subject], ALL_TIME) : []
+  const end = usage.reduce((latest, { lastOccurredAt }) => Math.max(latest, lastOccurredAt!), now) + 1
+  const followsLast = (gap: Window): boolean => gap.from === last?.to
+  if (usage.some(followsLast)) {
     await sql.query(
-      `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))`,
-      [subjectId, now, terms === null],
+      "update usage_period set to_ms = $2, late_sequence = nextval('usage_sequence') where id = $1",
+      [last!.id, end],
     )
-    const found = await runningPeriod(sql, subjectId, now)
-    const running = found?.closedAt === null ? found : null
-    if (running) await cutShort(sql, running, now + 1)
+  }
 
-    // Events that are dated ahead are erased too, so the last period reaches far enough to bill them.
-    const usage = running || terms?.rates?.length ? await usageInGaps(context, sql, [subject], ALL_TIME) : []
-    const end = usage.reduce((latest, { lastOccurredAt }) => Math.max(latest, lastOccurredAt!), now) + 1
-    if (running) await cutShort(sql, running, end)
+  // A host that closes periods by hand has opened none for the latest usage.
+  const gaps = new Map<number, NewPeriod>()
+  for (const { meter, firstOccurredAt, ...gap } of usage) {
+    if (followsLast(gap) || !terms?.rates?.some((rate) => rate.meter === meter)) continue
+    const to = Math.min(gap.to, end)
+    const from = Math.min(firstOccurredAt!, Math.max(gap.from, now), gaps.get(to)?.from ?? Infinity)
+    gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, choice: null, terms })
+  }
+  await insertPeriods(sql, [...gaps.values()])
+  await sql.query("update usage_period set is_last = true where subject_id = $1 and to_ms > $2", [
+    subjectId,
+    now,
+  ])
+}
 
-    // A host that closes periods by hand has opened none for the latest usage.
-    const gaps = new Map<number, NewPeriod>()
-    for (const { meter, firstOccurredAt, ...gap } of usage) {
-      const isBilled = running && gap.from > now
-      if (isBilled || !terms?.rates?.some((rate) => rate.meter === meter)) continue
-      const to = Math.min(gap.to, end)
-      const from = Math.min(firstOccurredAt!, gaps.get(to)?.from ?? Infinity)
-      gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, choice: null, terms })
-    }
-    await insertPeriods(sql, [...gaps.values()])
-    return subjectId
-  })
+/** The period that runs now, which this ends, or the one that an unfinished erasure has ended. */
+async function endLastPeriod(sql: Sql, { subjectId, now }: LockedSubject): Promise<PeriodRow | null> {
+  const [latest] = await selectPeriods(sql, "where subject_id = $1 order by to_ms desc limit 1", [subjectId])
+  if (!latest || latest.erased) return null
+  if (latest.isLast) return latest
+  if (latest.closedAt !== null || latest.to <= now) return null
+  return { ...latest, to: await cutShort(sql, latest, now + 1) }
 }

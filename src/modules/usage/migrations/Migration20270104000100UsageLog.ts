@@ -24,6 +24,16 @@ export class Migration20270104000100UsageLog extends Migration {
         cleared_before_ms bigint
       );
 
+      -- What tells an erased event when it is sent again. A new key matches one of a million by a chance of 1 in 10^13.
+      create table usage_erased_key (
+        fingerprint bigint not null,
+        subject_id integer not null,
+        primary key (subject_id, fingerprint)
+      );
+
+      create function usage_fingerprint(key bytea) returns bigint language sql immutable
+        as $$ select ('x' || encode(substring(sha256(key), 1, 8), 'hex'))::bit(64)::bigint $$;
+
       create table usage_meter (
         id integer generated always as identity primary key,
         name text collate "C" not null unique
@@ -130,10 +140,11 @@ export class Migration20270104000100UsageLog extends Migration {
       -- The guard refuses this while the log holds events, and so the rollback.
       truncate usage_log;
       drop function usage_meter_hours;
-      drop table usage_outbox, usage_problem, usage_hour, usage_metadata, usage_log, usage_meter, usage_subject;
+      drop table usage_outbox, usage_problem, usage_hour, usage_metadata, usage_log, usage_meter, usage_erased_key,
+        usage_subject;
       drop sequence usage_sequence;
-      drop function usage_refuse_change, usage_meter_id, usage_subject_id, usage_subject_hash, usage_now,
-        usage_installation;
+      drop function usage_refuse_change, usage_meter_id, usage_subject_id, usage_fingerprint, usage_subject_hash,
+        usage_now, usage_installation;
     `)
   }
 }

@@ -19,6 +19,8 @@ export class Migration20270104000200UsagePeriods extends Migration {
         adjusted_ms bigint,
         -- The last append into it after its end, until a result covers that.
         late_sequence bigint,
+        -- An erasure has ended it, and stretches it over whatever arrives until the erasure is done.
+        is_last boolean not null default false,
         erased boolean not null default false
       );
       create index usage_period_subject on usage_period (subject_id, to_ms);

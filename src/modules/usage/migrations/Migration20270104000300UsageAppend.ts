@@ -48,13 +48,15 @@ export class Migration20270104000300UsageAppend extends Migration {
 
       -- For each event of locked subjects: 0 to keep it, 1 to keep it without metadata, 2 to drop it.
       create function usage_apply_cutoffs(
-        names text[], ids integer[], subject_numbers integer[], occurred bigint[], accepted bigint[]
+        names text[], ids integer[], subject_numbers integer[], keys bytea, occurred bigint[], accepted bigint[]
       ) returns integer[] language plpgsql ${BY_INDEX} as $$
       declare
         verdicts integer[];
       begin
         select array_agg(case
             when least(e.occurred_ms, e.accepted_ms) < s.erased_ms then 2
+            when s.erased_ms is not null and exists (select from usage_erased_key where subject_id = s.id
+              and fingerprint = usage_fingerprint(substring(keys, e.position::integer * 32 - 31, 32)) offset 0) then 2
             when e.occurred_ms < s.cleared_before_ms or e.accepted_ms < s.cleared_ms then 1
             else 0 end order by e.position) into verdicts
         from unnest(subject_numbers, occurred, accepted) with ordinality as e(subject, occurred_ms, accepted_ms, position)
@@ -77,7 +79,7 @@ export class Migration20270104000300UsageAppend extends Migration {
         from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
         -- The subtraction keeps the planner off the index of all periods by their start.
         where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - p.from_ms >= 0
-          and (p.to_ms <= now_ms or p.closed_ms is not null) and not p.erased;
+          and (p.to_ms <= now_ms or p.closed_ms is not null or p.is_last) and not p.erased;
       end $$;
 
       create function usage_roll_up() returns trigger language plpgsql ${BY_INDEX} as $$
@@ -134,7 +136,7 @@ export class Migration20270104000300UsageAppend extends Migration {
           locked := usage_lock_subjects(subjects);
           subject_ids := locked.ids;
           if locked.has_cutoffs then
-            verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, occurred, accepted);
+            verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, keys, occurred, accepted);
           end if;
         end if;
         meter_ids := usage_meter_ids(meters);

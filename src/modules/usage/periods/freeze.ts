@@ -41,10 +41,11 @@ export async function freeze(
   context: Context,
   periods: PeriodRef[],
   isDue: (period: PeriodRow, now: number) => boolean,
+  connection: Sql = context.database.reads,
 ): Promise<Frozen[]> {
-  const { database, options, sinks } = context
+  const { options, sinks } = context
   const subjects = periods.map(({ subject }) => subject)
-  const { due, watermark, earlier } = await database.reads.transaction(async (sql) => {
+  const { due, watermark, earlier } = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
     const rows = await selectPeriods(sql, "where id = any ($1)", [periods.map(({ id }) => id)])
     const due = rows.filter((row) => !row.erased && isDue(row, now)).map((row) => withTerms(options, row))
@@ -56,9 +57,9 @@ export async function freeze(
   })
   if (due.length === 0) return periods.map(() => "skipped")
 
-  const ratings = await rateFromLog(database.reads, sinks, due, { before: watermark, fromRows: false })
+  const ratings = await rateFromLog(connection, sinks, due, { before: watermark, fromRows: false })
 
-  const outcomes = await database.reads.transaction(async (sql) => {
+  const outcomes = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
     const revisions = await nextRevisions(sql, due)
     const outcomes = new Map<string, Frozen>()

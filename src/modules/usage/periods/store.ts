@@ -22,6 +22,7 @@ export type PeriodRow = NewPeriod & {
   closedAt: number | null
   adjustedAt: number | null
   late: boolean
+  isLast: boolean
   erased: boolean
   total: number | null
 }
@@ -34,7 +35,7 @@ export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Prom
   return sql.query(
     `select id, subject_id as "subjectId", from_ms as "from", to_ms as "to", quota_from_ms as "quotaFrom",
        quota_to_ms as "quotaTo", choice, terms, closed_ms as "closedAt", adjusted_ms as "adjustedAt",
-       closed_ms is not null and late_sequence is not null as late, erased,
+       closed_ms is not null and late_sequence is not null as late, is_last as "isLast", erased,
        coalesce((select name from usage_subject where id = subject_id),
          (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
        (select nullif(sum(${RESULT_TOTAL}), 'NaN')::bigint from usage_result where period_id = p.id) as total

@@ -24,6 +24,8 @@ export type Hold = Pair & {
 export type Taken = {
   events: { get(key: string): KeyedEventFacts | undefined; set(key: string, event: KeyedEventFacts): unknown }
   holds: { get(key: string): Hold | undefined; set(key: string, hold: Hold): unknown }
+  /** Keys whose events were erased. The log would drop a repeat, so allowing it would give it away. */
+  erased?: Set<string>
 }
 export type KeyedEventFacts = Pick<KeyedEvent, "meter" | "subject" | "quantity" | "properties" | "occurredAt">
 
@@ -39,13 +41,12 @@ export function decide(claim: Claim, account: Account, taken: Taken, now: number
 
   if ("event" in claim) {
     const first = key === null ? undefined : taken.events.get(key)
-    const isSame = first && repeatStatus(claim.event, first) === "duplicate"
-    const verdict = first
-      ? judgeRepeat(
-          account,
-          Boolean(isSame) && account.counters.every((counter) => contains(counter, first.occurredAt)),
-        )
-      : judge(account, quantity)
+    const isSame =
+      first !== undefined &&
+      repeatStatus(claim.event, first) === "duplicate" &&
+      account.counters.every((counter) => contains(counter, first.occurredAt))
+    const verdict =
+      first || taken.erased?.has(claim.event.key) ? judgeRepeat(account, isSame) : judge(account, quantity)
     if (verdict.reason) return { answer: answer(verdict) }
     if (first) return { answer: decisionOf(account, verdict, quantity, key) }
     const event = { ...claim.event, occurredAt: now, acceptedAt: now }

@@ -2,6 +2,7 @@ import { isUnavailable } from "../../../core/errors"
 import { decisionOf } from "../../../core/quota"
 import type { Account } from "../../../core/quota"
 import type { Context } from "../context"
+import { erasedKeys } from "../erasure/erased-keys"
 import type { Flusher } from "../ingest/flusher"
 import { isolate } from "../isolate"
 import type { Sql } from "../sink"
@@ -112,7 +113,11 @@ export class Decider {
       const { subject, meter } = reserving.get(hold.key)!
       return [hold.key!, { ...hold, subject, meter }]
     })
-    return { events, holds: new Map(holds) }
+    const erased = await erasedKeys(
+      sql,
+      consuming.map(({ event }) => event),
+    )
+    return { events, holds: new Map(holds), erased }
   }
 
   private offline(claim: Claim): Answer {
