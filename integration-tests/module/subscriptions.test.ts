@@ -242,6 +242,23 @@ it("prices a period as it opened, and goes on at the last known terms once the p
   ])
 })
 
+it("needs no currency for a plan without prices, and never prices without one", async () => {
+  const { usage } = await ledger.start({ billing, plans: { basic: { quotas } } })
+  await subscribeOn("01-01", "priced", "basic", { overrides: { baseAmount: 7 } })
+  await usage.subscribe({ subject: "free", plan: "basic" })
+  await expect(
+    usage.subscribe({ subject: "free", plan: "basic", overrides: { baseAmount: 7 } }),
+  ).rejects.toThrow("overrides.currency: is required")
+  await use(usage, "free", 5, on("01-01"))
+  expect(await usage.checkQuota({ meter: "api", subject: "free" })).toMatchObject({ remaining: 95 })
+
+  await billsOn("02-01", "free", usage)
+  const [free] = await periodsOf(usage, "free")
+  expect(free).toMatchObject({ currency: "xxx", total: 0 })
+  expect((await usage.verifyPeriod(free.id)).matches).toBe(true)
+  expect(await periodsOf(usage, "priced")).toMatchObject([{ currency: "usd" }, { currency: "usd" }])
+})
+
 describe("on the real clock", () => {
   const live = useLedger({ plans, billing })
 

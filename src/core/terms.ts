@@ -88,6 +88,18 @@ export const termsSchema = z.strictObject({
   quotas: z.array(quotaSchema).optional(),
 })
 
+/** Terms as the options give them. */
+export const givenTermsSchema = termsSchema.partial({ currency: true })
+
+/** ISO 4217's code for no currency: that of the results of a plan that has no prices and names none. */
+export const NO_CURRENCY = "xxx"
+
+export const CURRENCY_REQUIRED = "is required where there are prices"
+
+export function lacksCurrency({ currency, rates, baseAmount, minimumAmount }: Partial<Terms>): boolean {
+  return !currency && Boolean(rates?.length || baseAmount || minimumAmount)
+}
+
 /** `where` holds the host's own property names, which keep their spelling. An undefined key overrides nothing. */
 function camelCaseTerms(value: unknown): unknown {
   const renamed = input.camelCaseKeys(value)
@@ -107,7 +119,7 @@ function camelCaseTerms(value: unknown): unknown {
 export type Rate = z.output<typeof rateSchema>
 export type Quota = z.output<typeof quotaSchema>
 export type Terms = z.output<typeof termsSchema>
-export type TermsInput = z.input<typeof termsSchema>
+export type TermsInput = z.input<typeof givenTermsSchema>
 
 export const overridesSchema = z.preprocess(camelCaseTerms, termsSchema.partial()) as unknown as z.ZodType<
   Partial<Terms>,

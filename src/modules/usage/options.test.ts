@@ -41,6 +41,7 @@ test.each([
     "options.billing.rates[1]: can never apply",
   ],
   [{ billing: { rates: [rate] } }, "options.billing.currency: is required"],
+  [{ plans: { pro: { baseAmount: 1 } } }, "options.plans.pro.currency: is required"],
   [
     { plans: { pro: { currency: "usd", quotas: [{ meter: "api", limit: 1, mod: "soft" }] } } },
     "options.plans.pro.quotas[0].mod",

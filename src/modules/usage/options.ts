@@ -4,7 +4,7 @@ import { z } from "zod"
 import { messageOf, UsageError } from "../../core/errors"
 import * as input from "../../core/input"
 import { AGGREGATIONS } from "../../core/selection"
-import { termsSchema } from "../../core/terms"
+import { CURRENCY_REQUIRED, givenTermsSchema, lacksCurrency } from "../../core/terms"
 import { HOUR_MS } from "../../core/time"
 
 export const POSTGRES_SINK = "postgres"
@@ -26,13 +26,7 @@ const meterSchema = z
     error: 'is needed by the aggregation "unique", and by no other',
   })
 
-const billingSchema = termsSchema
-  .partial({ currency: true })
-  .extend({ closeDelayMs: z.int().nonnegative().optional() })
-  .refine((billing) => billing.currency || !(billing.rates || billing.baseAmount || billing.minimumAmount), {
-    path: ["currency"],
-    error: "is required where there are prices",
-  })
+const billingSchema = givenTermsSchema.extend({ closeDelayMs: z.int().nonnegative().optional() })
 
 /** Names the subject whose usage a signed-in customer may see, or null for none. */
 export type SubjectOfCustomer = (
@@ -50,7 +44,7 @@ const optionsSchema = z
     journalDir: z.string().min(1).optional(),
     meters: z.record(nameKey, meterSchema).default({}),
     billing: billingSchema.default({}),
-    plans: z.record(nameKey, termsSchema).default({}),
+    plans: z.record(nameKey, givenTermsSchema).default({}),
     providers: z
       .array(
         z.strictObject({
@@ -86,6 +80,7 @@ const optionsSchema = z
       ...Object.entries(options.plans).map(([plan, terms]) => ({ path: ["plans", plan], terms })),
     ]
     for (const { path, terms } of allTerms) {
+      if (lacksCurrency(terms)) refuse([...path, "currency"], CURRENCY_REQUIRED)
       terms.quotas?.forEach(({ meter }, index) => {
         const problem = whyNoQuota(options, meter)
         if (problem) refuse([...path, "quotas", index, "meter"], problem)

@@ -4,6 +4,7 @@ import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
 import { cancelSubscriptionSchema, subscribeSchema } from "../../../core/requests/periods"
 import type { Subscription } from "../../../core/requests/periods"
+import { CURRENCY_REQUIRED, lacksCurrency } from "../../../core/terms"
 import { iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
@@ -111,6 +112,8 @@ export class Subscriptions {
       const known = Object.keys(options.plans).join(", ") || "none is configured"
       throw new UsageError("invalid_data", `plan: "${plan}" is not one of the option plans (${known})`)
     }
+    if (lacksCurrency({ ...options.plans[plan], ...overrides }))
+      throw new UsageError("invalid_data", `overrides.currency: ${CURRENCY_REQUIRED}`)
     overrides?.quotas?.forEach(({ meter }, index) => {
       const problem = whyNoQuota(options, meter)
       if (problem) throw new UsageError("invalid_data", `overrides.quotas[${index}].meter: ${problem}`)

@@ -1,4 +1,5 @@
 import type { PlanChoice } from "../../../core/requests/periods"
+import { lacksCurrency, NO_CURRENCY } from "../../../core/terms"
 import type { FrozenTerms, Terms } from "../../../core/terms"
 import type { UsageOptions } from "../options"
 
@@ -15,7 +16,9 @@ export function defaultTerms(options: UsageOptions): FrozenTerms | null {
   return currency ? freeze(options, { currency, baseAmount, minimumAmount, rates, quotas }) : null
 }
 
-/** Null when the plan is not in the configuration. */
+/** Null when the plan has left the configuration, or has lost the currency that the overrides need. */
 export function planTerms(options: UsageOptions, { plan, overrides }: PlanChoice): FrozenTerms | null {
-  return Object.hasOwn(options.plans, plan) ? freeze(options, { ...options.plans[plan], ...overrides }) : null
+  if (!Object.hasOwn(options.plans, plan)) return null
+  const terms = { ...options.plans[plan], ...overrides }
+  return lacksCurrency(terms) ? null : freeze(options, { ...terms, currency: terms.currency ?? NO_CURRENCY })
 }
