@@ -43,6 +43,8 @@ describe("consume", () => {
     await expect(consume(quantity as number)).rejects.toThrow("quantity")
   })
 
+  it("takes no instant", () => expect(consume(1, AT)).rejects.toThrow("occurredAt: is not a known field"))
+
   it("counts a repeated key once, and refuses it with other facts or in another window", async () => {
     const key = { idempotencyKey: "a" }
     const answers = await Promise.all([consume(10, key), consume(10, key)])

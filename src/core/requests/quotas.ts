@@ -1,6 +1,6 @@
 import { z } from "zod"
-import { eventFields } from "../event"
-import type { UsageEventInput } from "../event"
+import { eventFields, parseUsualEvent } from "../event"
+import type { ParsedEvent, UsageEventInput } from "../event"
 import * as input from "../input"
 import { QUOTA_WINDOWS } from "../terms"
 import type { QuotaPer } from "../terms"
@@ -10,16 +10,20 @@ import type { RecordResult } from "./recording"
 const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
 const quantity = input.positiveQuantity
 
-export const consumeSchema = input.inputObject({
-  meter,
-  subject,
-  quantity,
-  idempotencyKey,
-  source,
-  properties,
-  metadata,
-})
+const consumeFields = { meter, subject, quantity, idempotencyKey, source, properties, metadata }
+
+export const consumeSchema = input.inputObject(consumeFields)
 export type ConsumeInput = z.input<typeof consumeSchema>
+
+/** The whole schema is for what the quick path of events declines, and for the errors. */
+export function parseConsume(value: unknown): ParsedEvent {
+  const usual = parseUsualEvent(value)
+  const fits =
+    usual &&
+    quantity.safeParse(usual.quantity).success &&
+    Object.keys(value!).every((field) => field in consumeFields)
+  return fits ? usual : input.parse(consumeSchema, value)
+}
 
 export const checkQuotaSchema = input.inputObject({
   meter,

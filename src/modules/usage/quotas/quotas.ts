@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto"
-import { parseUsualEvent, toKeyedEvent } from "../../../core/event"
+import { toKeyedEvent } from "../../../core/event"
 import { parse } from "../../../core/input"
 import { idOf } from "../../../core/key"
 import { decisionOf, judge } from "../../../core/quota"
 import type { Pair } from "../../../core/quota"
-import { checkQuotaSchema, consumeSchema, reserveSchema } from "../../../core/requests/quotas"
+import { checkQuotaSchema, parseConsume, reserveSchema } from "../../../core/requests/quotas"
 import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
@@ -37,12 +37,7 @@ export class Quotas {
   }
 
   async consume(input: unknown): Promise<QuotaDecision> {
-    // The schema is for what the quick path declines, and for the errors.
-    const usual = parseUsualEvent(input)
-    const parsed =
-      usual && usual.quantity > 0 && !("occurredAt" in (input as object))
-        ? usual
-        : parse(consumeSchema, input)
+    const parsed = parseConsume(input)
     checkAggregation(this.context.options, parsed, "")
     const event = toKeyedEvent(parsed, 0, { now: Date.now() })
     const { subject, meter, quantity } = event
