@@ -85,8 +85,8 @@ it("gives one result, one event and one order for 20 closes racing in two proces
   expect(closes.filter(({ alreadyClosed }) => !alreadyClosed)).toHaveLength(1)
   expect(closes.map((closed) => closed.result)).toEqual(Array(20).fill(result))
   await expect.poll(() => marksOf(subject), PATIENCE).toEqual([true])
-  expect(await query(app.databaseUrl, "select from usage_outbox")).toEqual([])
-  expect(deliveries(result.id)).toBe(1)
+  await expect.poll(() => query(app.databaseUrl, "select from usage_outbox"), PATIENCE).toEqual([])
+  await expect.poll(() => deliveries(result.id), PATIENCE).toBe(1)
   expect(await orderTotals(subject)).toEqual([70.07])
 })
 
@@ -175,7 +175,8 @@ describe("after kill -9", () => {
     // Frozen, the others cannot take the message before the victim does.
     for (const host of hosts.slice(0, 2)) process.kill(host.pid, "SIGSTOP")
     try {
-      await expect(close(subject, victim)).rejects.toThrow("fetch failed")
+      // It may still answer, if its timer takes the message first.
+      await close(subject, victim).catch(() => {})
       expect((await victim.exited).signal).toBe("SIGKILL")
       expect(await query(app.databaseUrl, "select name from usage_outbox")).toEqual([
         { name: "usage_period.closed" },
@@ -186,7 +187,7 @@ describe("after kill -9", () => {
 
     await expect.poll(() => marksOf(subject), PATIENCE).toEqual([true])
     const { result } = await close(subject)
-    expect(deliveries(result.id)).toBe(1)
+    await expect.poll(() => deliveries(result.id), PATIENCE).toBe(1)
     expect(await orderTotals(subject)).toEqual([5])
   })
 

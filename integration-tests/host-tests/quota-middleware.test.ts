@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, it } from "vitest"
+import { afterAll, beforeAll, beforeEach, expect, it } from "vitest"
+import { clearOfMidnight } from "../module/quota-support"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
 
@@ -15,6 +16,7 @@ beforeAll(async () => {
   host = await app.start({ options: { billing: { quotas } } })
 })
 afterAll(() => app?.close())
+beforeEach(clearOfMidnight)
 
 const call = (kind: string, customer?: string, body = {}, headers = {}) =>
   host.request("POST", `/paid/${kind}`, body, {

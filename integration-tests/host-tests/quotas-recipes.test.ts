@@ -1,19 +1,16 @@
-import { readFileSync } from "node:fs"
 import { runInNewContext } from "node:vm"
 import { generateJwtToken } from "@medusajs/framework/utils"
-import { afterAll, beforeAll, expect, it } from "vitest"
+import { afterAll, beforeAll, beforeEach, expect, it } from "vitest"
 import { query } from "../../scripts/lib/postgres"
-import { tablesHolding } from "../module/quota-support"
+import { clearOfMidnight, tablesHolding } from "../module/quota-support"
+import { filesOf, samplesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
 
-// Every example on the two pages starts with a comment that names its file.
-const examples = ["quotas", "privacy"]
-  .flatMap((page) => [
-    ...readFileSync(`${__dirname}/../../docs/${page}.md`, "utf8").matchAll(/```ts\n(.*?)```/gs),
-  ])
-  .map(([, code]) => [/^\/\/ ([^\s:]+)/.exec(code)![1], code])
-const { "medusa-config.ts": configuration, ...files } = Object.fromEntries(examples)
+const files = filesOf("docs/quotas.md", "docs/privacy.md")
+const configuration = samplesOf("docs/quotas.md").find(({ code }) =>
+  code.startsWith("// medusa-config.ts"),
+)!.code
 
 let app: App
 let host: Host
@@ -29,6 +26,7 @@ beforeAll(async () => {
   host = await app.start(settings)
 })
 afterAll(() => app?.close())
+beforeEach(clearOfMidnight)
 
 function customer(id: string) {
   const token = generateJwtToken(

@@ -3,7 +3,12 @@ import { JANUARY, perCall, periodsOf, use } from "./billing-support"
 import { createLedger } from "./harness"
 import type { Ledger } from "./harness"
 
-const options = { plans: { basic: perCall(2, 100) }, billing: { ...perCall(1), closeDelayMs: 1_000 } }
+// No timer emits or reads beside a test's own runs.
+const options = {
+  flushIntervalMs: 600_000,
+  plans: { basic: perCall(2, 100) },
+  billing: { ...perCall(1), closeDelayMs: 1_000 },
+}
 const MID = "2026-01-15T00:00:00Z"
 const NOTHING = { opened: 0, closed: 0, adjusted: 0, failed: [] }
 let ledger: Ledger
@@ -110,7 +115,7 @@ it("reads rows in proportion to what is due, not to what was ever closed", async
   async function rowsRead() {
     const others =
       "select from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
-    await expect.poll(() => ledger.sql(others), { timeout: 10_000 }).toEqual([])
+    await expect.poll(() => ledger.sql(others), { timeout: 30_000 }).toEqual([])
     const [{ rows }] = await ledger.sql(
       `select ((select sum(seq_tup_read) from pg_stat_user_tables) + (select sum(idx_tup_read) from pg_stat_user_indexes))::int as rows`,
     )

@@ -1,9 +1,11 @@
-import { describe, expect, it } from "vitest"
+import { beforeEach, describe, expect, it } from "vitest"
 import { meterTable, type MeterTableInput } from "../../src/modules/usage/quotas/meter-table"
+import { until } from "../support/until"
 import { useLedger } from "./harness"
-import { ALWAYS, connect, logged, used } from "./quota-support"
+import { ALWAYS, clearOfMidnight, connect, logged, used } from "./quota-support"
 
 const ledger = useLedger({ billing: { quotas: [{ meter: "calls", limit: 10 }] } })
+beforeEach(clearOfMidnight)
 
 // Through knex, as a migration goes: it takes a question mark for a binding.
 const meter = (input: Partial<MeterTableInput> & { table: string }) =>
@@ -61,6 +63,7 @@ it("reaches thresholds", async () => {
   await metered("busy")
   await ledger.sql("insert into busy select 'd' from generate_series(1, 12)")
   await ledger.usage.flush()
+  await until("they are emitted", () => ledger.emitted.length > 0)
   expect(ledger.emitted.map(({ data }) => `${data.subject} ${data.threshold}`)).toEqual(["d 80", "d 100"])
 })
 

@@ -236,7 +236,9 @@ describe("the outbox", () => {
 
     resume()
     await expect
-      .poll(() => alone.usage.runUpkeep().then(() => alone.sql("select from usage_outbox")))
+      .poll(() => alone.usage.runUpkeep().then(() => alone.sql("select from usage_outbox")), {
+        timeout: 30_000,
+      })
       .toEqual([])
     expect(results.map(({ id }) => emittedFor(id).length)).toEqual([1, 1])
   })

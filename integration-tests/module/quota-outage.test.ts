@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vite
 import { type RunningModule, startModule } from "../../scripts/lib/module"
 import { type Proxy, startProxy } from "../support/proxy"
 import { useLedger } from "./harness"
-import { connect, logged, used, whenBlocked } from "./quota-support"
+import { clearOfMidnight, connect, logged, used, whenBlocked } from "./quota-support"
 
 const billing = {
   quotas: [
@@ -18,6 +18,7 @@ let subject: string
 
 beforeAll(async () => void (proxy = await startProxy(direct.url)))
 afterAll(() => proxy.close())
+beforeEach(clearOfMidnight)
 beforeEach(async () => {
   subject = `cus_${++subjects}`
   remote = await startModule(proxy.url, { billing, maxBufferedEvents: 20 })

@@ -1,6 +1,8 @@
 import { Client } from "pg"
-import { expect, onTestFinished, vi } from "vitest"
+import { onTestFinished } from "vitest"
+import { DAY_MS, MINUTE_MS } from "../../src/core/time"
 import type { UsageModuleService } from "../../src/modules/usage/service"
+import { until } from "../support/until"
 import type { Ledger } from "./harness"
 
 export const ALWAYS = { from: "1970-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z" }
@@ -11,6 +13,11 @@ export async function logged(usage: UsageModuleService, subject: string, meter =
 
 export async function used(usage: UsageModuleService, subject: string, meter = "calls") {
   return (await usage.checkQuota({ meter, subject })).used
+}
+
+/** Before a test on the real clock: days and months, and so their quotas, start anew at midnight UTC. */
+export function clearOfMidnight() {
+  return until("midnight has passed", () => Date.now() % DAY_MS < DAY_MS - MINUTE_MS, 2 * MINUTE_MS)
 }
 
 /** A connection that stays open until the test ends, as a host's transaction has. */
@@ -25,7 +32,7 @@ export async function connect(url: string) {
 export function whenBlocked(ledger: Ledger, count = 1) {
   const blocked =
     "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
-  return vi.waitFor(async () => expect(await ledger.sql(blocked)).toHaveLength(count), 10_000)
+  return until(`${count} are blocked`, async () => (await ledger.sql(blocked)).length >= count)
 }
 
 /** The module's tables that hold `text` anywhere. */

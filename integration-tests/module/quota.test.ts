@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, it, vi } from "vitest"
+import { until } from "../support/until"
 import { useLedger } from "./harness"
 import { logged, used } from "./quota-support"
 
@@ -199,7 +200,8 @@ describe("thresholds", () => {
     await Promise.all(callers.map((usage) => usage.consume(call(1))))
     await ledger.setClock("2026-04-01T00:00:00Z")
     await consume(8)
-    await vi.waitFor(async () => expect(await ledger.sql("select from usage_outbox")).toEqual([]))
+    await until("all is emitted", async () => (await ledger.sql("select from usage_outbox")).length === 0)
+    await other.stop()
 
     const seen = reached().map(({ from, threshold }) => `${String(from).slice(0, 7)} ${threshold}`)
     expect(seen.sort()).toEqual(["2026-03 100", "2026-03 80", "2026-04 80"])
@@ -209,8 +211,9 @@ describe("thresholds", () => {
     const emit = vi.spyOn(ledger.eventBus, "emit").mockRejectedValueOnce(new Error("down"))
     await ledger.usage.record(call(9, AT))
     await ledger.usage.flush()
-    expect(emit).toHaveBeenCalled()
+    await until("the bus has failed", () => emit.mock.calls.length > 0)
     await ledger.usage.runUpkeep()
-    await vi.waitFor(() => expect(reached()).toMatchObject([{ meter: "calls", threshold: 80, used: 9 }]))
+    await until("it is emitted", () => reached().length > 0)
+    expect(reached()).toMatchObject([{ meter: "calls", threshold: 80, used: 9 }])
   })
 })

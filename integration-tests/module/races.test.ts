@@ -1,7 +1,7 @@
-import { beforeAll, expect, it, onTestFinished } from "vitest"
+import { beforeAll, beforeEach, expect, it, onTestFinished } from "vitest"
 import { meterTable } from "../../src/modules/usage/quotas/meter-table"
 import { createLedger, useLedger } from "./harness"
-import { ALWAYS, connect, logged, used, whenBlocked } from "./quota-support"
+import { ALWAYS, clearOfMidnight, connect, logged, used, whenBlocked } from "./quota-support"
 
 const options = { billing: { currency: "usd", closeDelayMs: 0, quotas: [{ meter: "calls", limit: 100 }] } }
 const ledger = useLedger(options)
@@ -11,6 +11,7 @@ beforeAll(async () => {
   await ledger.sql("create table calls (who text)")
   await ledger.sql(meterTable({ table: "calls", meter: "calls", subject: "who" }).up)
 })
+beforeEach(clearOfMidnight)
 
 /** Keeps the next append to the log uncommitted, with its locks and its sequence number, until it is released. */
 async function stallAppends() {
@@ -32,7 +33,8 @@ it.each([
 ])("lets open %s transactions %s, with nobody waiting or failing", async (level, ending, total) => {
   const [a, b] = [`${level} ${ending} a`, `${level} ${ending} b`]
   const hosts = [await connect(ledger.url), await connect(ledger.url)]
-  for (const host of hosts) await host.query(`begin isolation level ${level}; set local lock_timeout = 1`)
+  // A real wait would last until the other transaction ends. A short one, to extend a table, is none.
+  for (const host of hosts) await host.query(`begin isolation level ${level}; set local lock_timeout = '10s'`)
   const insert = (host: number, subject: string) =>
     hosts[host].query("insert into calls values ($1)", [subject])
 

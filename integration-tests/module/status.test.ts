@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import { metrics } from "@opentelemetry/api"
 import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics"
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest"
@@ -32,7 +31,7 @@ it("says what waits, for how long and why, while the database is gone and after"
 
   proxy.refuse()
   await usage.record(eventsOf("acme", 3))
-  await sleep(100)
+  await until("they have waited", async () => (await usage.getStatus()).buffer.oldestAgeMs! >= 100)
   await expect(usage.flush()).rejects.toThrow()
   const during = await usage.getStatus()
   expect(during).toMatchObject({
@@ -55,7 +54,7 @@ it("says what waits, for how long and why, while the database is gone and after"
     buffer: { events: 0, oldestAgeMs: null },
     journal: { files: 0, bytes: 0 },
     lastFlush: { events: 3 },
-    lastError: during.lastError,
+    lastError: { message: expect.stringContaining("is not available") },
   })
 })
 
