@@ -32,9 +32,9 @@ it.each(["refuse", "silence"] as const)(
     expect(new Set(refusals.map(({ type }) => type))).toEqual(new Set(["unavailable"]))
 
     // Once the outage is known, nobody waits at all.
-    const late = usage.record(eventsOf(fault, 1))
+    const late = expect(usage.record(eventsOf(fault, 1))).rejects.toThrow("These events were not accepted")
     expect((await usage.getStatus()).buffer).toMatchObject({ events: 100, waitingForRoom: 0 })
-    await expect(late).rejects.toThrow("These events were not accepted")
+    await late
 
     proxy.restore()
     await until("it is healthy", async () => (await usage.getStatus()).healthy)
