@@ -221,15 +221,20 @@ describe("usage around an erasure", () => {
   }
 
   /** `afterTheBill` runs once, when an erasure has written its bill and has not yet erased. */
-  async function start(subscribed: boolean, afterTheBill?: () => Promise<unknown>) {
+  async function start(subject: string, subscribed: boolean, afterTheBill?: () => Promise<unknown>) {
     const billing = { ...(subscribed ? {} : pro), closeDelayMs: 0 }
-    const { usage, eventBus } = await ledger.start({ plans: { pro }, billing, flushIntervalMs: 600_000 })
+    const { usage, eventBus, stop } = await ledger.start({
+      plans: { pro },
+      billing,
+      flushIntervalMs: 600_000,
+    })
     const deliver = vi.spyOn(Outbox.prototype, "deliver").mockImplementation(async function (this: Outbox) {
-      if (this["eventBus"]() !== eventBus) return
+      if (this["eventBus"]() !== eventBus || (await usage.listResults({ subject })).results.length === 0)
+        return
       deliver.mockRestore()
       await afterTheBill?.()
     })
-    onTestFinished(() => deliver.mockRestore())
+    onTestFinished(() => stop().finally(() => deliver.mockRestore()))
     return usage
   }
 
@@ -238,7 +243,7 @@ describe("usage around an erasure", () => {
     async (subscribed) => {
       const subject = `cus_busy_${subscribed}`
       const late = call(subject, 100, { idempotencyKey: "late" })
-      const usage = await start(subscribed, async () => {
+      const usage = await start(subject, subscribed, async () => {
         await ledger.usage.record([late, call(subject, 1_000, inAnHour())], { wait: true })
         await ledger.sql("insert into calls values ($1, 10000)", [subject])
       })
@@ -255,7 +260,7 @@ describe("usage around an erasure", () => {
 
   it("is billed on the same period when the erasure fails and is repeated", async () => {
     const subject = "cus_interrupted"
-    const usage = await start(true, () => Promise.reject(new Error("cut off")))
+    const usage = await start(subject, true, () => Promise.reject(new Error("cut off")))
     await usage.subscribe({ subject, plan: "pro" })
     await usage.record(call(subject, 10))
     await expect(usage.eraseSubject({ subject })).rejects.toThrow("cut off")
@@ -268,7 +273,7 @@ describe("usage around an erasure", () => {
     "is billed at once after events dated ahead (subscribed: %s)",
     async (subscribed) => {
       const subject = `cus_returning_${subscribed}`
-      const usage = await start(subscribed)
+      const usage = await start(subject, subscribed)
       for (const event of [call(subject, 10, inAnHour()), call(subject, 20)]) {
         if (subscribed) await usage.subscribe({ subject, plan: "pro" })
         await usage.record([call(subject, 0), event])
