@@ -212,6 +212,25 @@ it("lists a result until it is marked, and keeps the first mark", async () => {
   await expect(ledger.usage.markInvoiced({ resultId: "ures_0" })).rejects.toThrow("No result has the id")
 })
 
+it("lists a period as invoiced while all its results are", async () => {
+  const subject = "listed"
+  const listed = async () => {
+    const pages = [true, false].map((invoiced) => ledger.usage.listPeriods({ subject, invoiced }))
+    return (await Promise.all(pages)).map(({ periods }) => periods.length)
+  }
+  const { id: periodId } = await ledger.usage.openPeriod({ subject, ...JANUARY })
+  expect(await listed()).toEqual([0, 0])
+  const { id: resultId } = await close(subject)
+  expect(await listed()).toEqual([0, 1])
+  await ledger.usage.markInvoiced({ resultId })
+  expect(await listed()).toEqual([1, 0])
+  await use(ledger.usage, subject, 1, MID)
+  const adjustment = await ledger.usage.adjustPeriod(periodId)
+  expect(await listed()).toEqual([0, 1])
+  await ledger.usage.markInvoiced({ resultId: adjustment!.id })
+  expect(await listed()).toEqual([1, 0])
+})
+
 describe("the outbox", () => {
   const alone = useLedger(options)
   const emittedFor = (id: string) => alone.emitted.filter(({ data }) => data.id === id)

@@ -19,12 +19,16 @@ export class Migration20270104000200UsagePeriods extends Migration {
         adjusted_ms bigint,
         -- The last append into it after its end, until a result covers that.
         late_sequence bigint,
+        -- How many of its results the host has not marked.
+        uninvoiced integer not null default 0,
         -- An erasure has ended it, and stretches it over whatever arrives until the erasure is done.
         is_last boolean not null default false,
         erased boolean not null default false
       );
       create index usage_period_subject on usage_period (subject_id, to_ms);
       create index usage_period_start on usage_period (from_ms, id);
+      create index usage_period_invoiced on usage_period (from_ms, id) where closed_ms is not null and uninvoiced = 0;
+      create index usage_period_uninvoiced on usage_period (from_ms, id) where uninvoiced <> 0;
       create index usage_period_due on usage_period (to_ms, id) where closed_ms is null and choice is not null;
       create index usage_period_late on usage_period (to_ms, id)
         where closed_ms is not null and late_sequence is not null;

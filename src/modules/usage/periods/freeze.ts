@@ -130,7 +130,7 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
        insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
      )
      update usage_period p set closed_ms = coalesce(closed_ms, $4), adjusted_ms = case when revision > 0 then $4 end,
-       terms = coalesce(terms, document -> 'terms')
+       terms = coalesce(terms, document -> 'terms'), uninvoiced = uninvoiced + 1
      from given where p.id = given."periodId"`,
     [
       JSON.stringify(written.map(({ result }) => result)),

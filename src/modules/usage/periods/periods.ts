@@ -58,17 +58,14 @@ export class Periods {
   async list(input: unknown): Promise<PeriodPage> {
     const { subject, status, invoiced, limit, cursor } = parse(listPeriodsSchema, input)
     const before = decodeCursor(z.tuple([z.int(), name]), cursor)
-    const uninvoiced = `exists (select from usage_result r join usage_result_state s on s.result_id = r.id
-      where r.period_id = p.id and s.invoiced_ms is null)`
-    const byInvoice =
-      invoiced === undefined ? "true" : invoiced ? `closed_ms is not null and not ${uninvoiced}` : uninvoiced
     const found = await selectPeriods(
       this.context.database.reads,
       `where ($1::text is null or subject_id = (select usage_subject_id($1)))
-         and ($2::boolean is null or (closed_ms is null) = $2) and ${byInvoice}
+         and ($2::boolean is null or (closed_ms is null) = $2)
+         and ($6::boolean is null or closed_ms is not null and (uninvoiced = 0) = $6)
          and ($3::bigint is null or (from_ms, id) < ($3, $4))
        order by from_ms desc, id desc limit $5`,
-      [subject, status && status === "open", before?.[0], before?.[1], limit + 1],
+      [subject, status && status === "open", before?.[0], before?.[1], limit + 1, invoiced],
     )
     const { rows, nextCursor } = pageOf(found, limit, ({ from, id }) => [from, id])
     return { periods: rows.map((row) => toPeriod(row, this.context.options)), nextCursor }

@@ -7,6 +7,7 @@ import type { InvoiceMark, ListedResult, ResultPage } from "../../../core/reques
 import type { PeriodResult } from "../../../core/result"
 import { isoOrNull } from "../../../core/time"
 import type { Context } from "../context"
+import { underSubjectLock } from "../database/locks"
 import type { Sql } from "../sink"
 import { requirePeriod } from "./store"
 
@@ -80,10 +81,17 @@ export class Results {
   /** The first mark stands. */
   async markInvoiced(input: unknown): Promise<InvoiceMark> {
     const { resultId, invoiceId } = parse(markInvoicedSchema, input)
-    const marked = await this.context.database.reads.query(
-      `update usage_result_state set invoiced_ms = usage_now(), invoice_id = $2
-       where result_id = $1 and invoiced_ms is null returning 1`,
-      [resultId, invoiceId],
+    const { subject } = await this.get(resultId)
+    const marked = await underSubjectLock(this.context.database.reads, subject, (sql, _, now) =>
+      sql.query(
+        `with marked as (
+           update usage_result_state set invoiced_ms = $3, invoice_id = $2
+           where result_id = $1 and invoiced_ms is null returning result_id
+         )
+         update usage_period set uninvoiced = uninvoiced - 1
+         where id = (select period_id from usage_result r join marked on r.id = marked.result_id) returning 1`,
+        [resultId, invoiceId, now],
+      ),
     )
     return { alreadyInvoiced: marked.length === 0, result: await this.get(resultId) }
   }
