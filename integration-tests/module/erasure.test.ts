@@ -2,8 +2,10 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest"
+import { usageLines } from "../../src/core/result"
 import { Outbox } from "../../src/modules/usage/outbox"
 import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { until } from "../support/until"
 import { useLedger } from "./harness"
 import { ALWAYS, clearOfMidnight, connect, logged, tablesHolding, used } from "./quota-support"
 
@@ -257,6 +259,29 @@ describe("usage around an erasure", () => {
       expect(await tablesHolding(ledger.sql, subject)).toEqual(["usage_result"])
     },
   )
+
+  it("is either billed or kept when it never stops", async () => {
+    const subject = "cus_endless"
+    const usage = await start(subject, true)
+    await usage.subscribe({ subject, plan: "pro" })
+    let [written, erased] = [0, false]
+    const recording = async () => {
+      while (!erased) {
+        const answer = await ledger.usage.record(call(subject, 1), { wait: true })
+        written += answer.written!
+      }
+    }
+    const traffic = Promise.all([recording(), recording()])
+    await until("there is usage", () => written > 0)
+    const { results } = await usage.eraseSubject({ subject }).finally(() => (erased = true))
+    await traffic
+
+    const billed = usageLines(results.flatMap(({ lines }) => lines)).reduce(
+      (sum, line) => sum + line.quantity,
+      0,
+    )
+    expect(billed + (await logged(usage, subject))).toBe(written)
+  })
 
   it("is billed on the same period when the erasure fails and is repeated", async () => {
     const subject = "cus_interrupted"
