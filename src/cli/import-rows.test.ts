@@ -128,6 +128,13 @@ describe("bad rows", () => {
     expect(counts).toEqual({ rows: 8, written: 2, duplicates: 0, refused: 6 })
   })
 
+  it("never reads a number that a comma has split as its first part", async () => {
+    const file = `occurredAt,meter,subject,quantity,note\n${AT},m,a,1,200,\n${AT},m,a,7,\n${AT},m,a,3,400,`
+    const { events, refusals } = await read(file)
+    expect(events).toMatchObject([{ quantity: 7 }])
+    expect(refusals).toEqual([2, 4].map((line) => `line ${line}: the header has 5 cells, but this row has 6`))
+  })
+
   it("never lets a stray quote swallow rows in silence", async () => {
     const file = (last) =>
       [`${HEADER},note`, `${ROWS[0]},"open`, `${ROWS[1]},`, `${ROWS[2]},${last}`].join("\n")

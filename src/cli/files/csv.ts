@@ -82,16 +82,16 @@ class RowParser extends Parser {
     this.emptyLines = info.empty_lines
 
     for (let index = 0; index < cells.length; index++) cells[index] = cells[index].trim()
-    const filled = cells.findLastIndex(Boolean) + 1
     // The header comes again where files were joined.
-    if (filled === 0 || cells.every((cell, index) => cell === (columns[index] ?? ""))) return true
+    if (!cells.some(Boolean) || cells.every((cell, index) => cell === (columns[index] ?? ""))) return true
 
     if (spansLines && cells.some((cell) => cell[0] === '"' && countLineEnds(cell) > 0)) {
       this.rows.push({ line, problem: `a stray quote joins it with the lines up to ${this.nextLine - 1}` })
-    } else if (cells.length < this.width || filled > columns.length) {
+    } else if (cells.length < this.width || cells.length > columns.length) {
+      // Even an empty cell too many: it is what 1,200 without quotes leaves before an empty last column.
       this.rows.push({
         line,
-        problem: `the header has ${this.width} cells, but this row has ${cells.length}`,
+        problem: `the header has ${columns.length} cells, but this row has ${cells.length}`,
       })
     } else {
       this.rows.push({ line, columns, cells: cells.map(unescapeFormula) })
