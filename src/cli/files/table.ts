@@ -17,11 +17,6 @@ export async function* readTable(text: AsyncIterable<string>, plan: ColumnPlan):
       head += next.value
     }
     if (head.trim() === "") throw new Error("The file is empty")
-    if (head.slice(0, 16).includes("\0")) {
-      throw new Error(
-        "The file is not plain text. Save it as CSV in UTF-8 or, if it is UTF-16, add --encoding utf-16le",
-      )
-    }
     if (/^\s*\[\s*[{\]]/.test(head)) {
       throw new Error(
         "The file is a JSON array. Put each event on a line of its own, as with: jq -c '.[]' FILE",
