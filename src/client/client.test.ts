@@ -116,3 +116,8 @@ it.each([
 ])("refuses %j, which JSON would change", async (fields) => {
   await expect(clientWith().client.record({ ...event, ...fields })).rejects.toThrow("JSON cannot hold")
 })
+
+it("refuses a filter on an undefined value, which JSON would widen to every event", async () => {
+  const selection = { meter: "calls", from: new Date(0), to: new Date(1), properties: { model: undefined } }
+  await expect(clientWith().client.aggregate(selection)).rejects.toThrow("model: is undefined")
+})

@@ -34,6 +34,10 @@ export function eventToJson(event: UsageEventInput): string {
 }
 
 export function toQuery(input: object): string {
+  // Left out of the filter, it would let every event through.
+  for (const [name, value] of Object.entries((input as { properties?: object }).properties ?? {})) {
+    if (value === undefined) throw new UsageClientError("invalid_data", `properties.${name}: is undefined`)
+  }
   const query = new URLSearchParams()
   for (const [name, value] of Object.entries(JSON.parse(toJson(input)) as object)) {
     // Left out, a null subject would read every subject's usage. Blank, it is refused.
