@@ -30,3 +30,8 @@ it("settles no event at an invalid Date", async () => {
   const input = { reservationId, events: [{ ...use, occurredAt: invalid }] }
   expect(await errorOf(workflows.settleQuotaWorkflow, input)).toMatch(/^events\[0\]\.occurredAt:/)
 })
+
+it("records no NaN as a property", async () => {
+  const events = [{ meter: "api", subject, quantity: 1, properties: { ratio: NaN } }]
+  expect(await errorOf(workflows.recordUsageWorkflow, { events })).toMatch(/properties: holds NaN/)
+})
