@@ -33,7 +33,7 @@ it("finishes a killed import when it is run again", async () => {
   const input = `meter,subject,quantity,occurredAt\n${rows.join("")}`
   const count = async () => (await first.client.aggregate({ meter: "resumed", ...ALL })).eventCount
   const kill = new AbortController()
-  const killed = first.cli(["import", "-"], { input, signal: kill.signal })
+  const killed = first.cli(["import", "-"], { input: input.slice(0, input.length / 2), signal: kill.signal })
   await vi.waitUntil(count, { timeout: 60_000, interval: 10 })
   kill.abort()
   expect((await killed).code).toBeNull()

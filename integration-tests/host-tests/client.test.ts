@@ -10,8 +10,8 @@ const billing = {
   currency: "usd",
   closeDelayMs: 0,
   rates: [{ meter: "tokens", where: { model: "large" }, unitAmount: 2 }],
-  quotas: [{ meter: "jobs", limit: 10 }],
 }
+const capped = { currency: "usd", quotas: [{ meter: "jobs", limit: 10 }] }
 
 let app, host, proxy, direct
 let dropped = 0
@@ -20,7 +20,9 @@ const throughProxy = (options) => connect(`http://127.0.0.1:${proxy.address().po
 
 beforeAll(async () => {
   app = await createTestApp()
-  host = await app.start({ options: { billing, meters: { seats: { aggregation: "max" } } } })
+  host = await app.start({
+    options: { billing, plans: { capped }, meters: { seats: { aggregation: "max" } } },
+  })
   direct = connect(host.url)
   // Every third answer is lost after the server has acted on the request.
   let answers = 0
@@ -69,6 +71,8 @@ it("reports what the server refuses, and delivers the rest of the batch", async 
 it("decides quotas once each although answers are lost", async () => {
   const client = throughProxy()
   const job = { meter: "jobs", subject: "quota" }
+  // A period that starts now, since the calendar month could end meanwhile.
+  await host.request("POST", "/admin/usage/subscriptions", { subject: "quota", plan: "capped" })
   for (let call = 0; call < 3; call++)
     expect((await client.consume({ ...job, quantity: 1 })).allowed).toBe(true)
   for (let call = 0; call < 3; call++) {

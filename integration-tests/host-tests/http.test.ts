@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { z } from "zod"
 import { buildOpenApi } from "../../scripts/lib/openapi/document"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, findRoutes, usageUrl } from "../support/routes"
+import { until } from "../support/until"
 
 let app: App
 let host: Host
@@ -193,12 +193,13 @@ describe("an evidence download", () => {
   it("waits for a slow reader, and stops when the reader leaves", async () => {
     const progress = async () => (await host.request("GET", "/test/download")).body
     const response = await download("endless")
-    await sleep(300)
+    let before
+    await until("the download stands still", async () => before === (before = (await progress()).pieces))
     expect(await progress()).toMatchObject({ ended: false })
 
     await response.body!.cancel()
 
-    await expect.poll(progress).toMatchObject({ ended: true })
+    await until("the download has ended", async () => (await progress()).ended)
     expect((await progress()).pieces).toBeLessThan(1_000)
   })
 })

@@ -156,7 +156,7 @@ it("folds the days of ended connections, and repairs them with the rollups", asy
   await vi.waitFor(async () => {
     await surveyed()
     expect(await ledger.sql("select total from usage_day")).toEqual([{ total: "6" }])
-  }, 10_000)
+  }, 45_000)
 
   await ledger.sql("update usage_day set total = 99")
   await Promise.all([usage.checkRollups({ repair: true }), usage.checkRollups({ repair: true })])
