@@ -2,9 +2,10 @@ import type { Browser, Locator, Page } from "playwright-core"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { dashboardRequests } from "../../bench/dashboard"
 import { calendarWindow } from "../../src/core/calendar"
-import { DAY_MS, iso } from "../../src/core/time"
+import { DAY_MS, HOUR_MS, iso, MINUTE_MS, type Window } from "../../src/core/time"
 import { runCli } from "../support/cli"
 import { type App, createTestApp, type Host } from "../support/host"
+import { until } from "../support/until"
 import { launchChromium, signIn } from "./browser"
 
 const options = {
@@ -20,7 +21,7 @@ const options = {
   },
 }
 
-const lastMonth = calendarWindow(calendarWindow(Date.now(), "month").from - 1, "month")
+const LONGEST_RUN_MS = 5 * MINUTE_MS
 const MARKUP = '../<img src=x onerror="alert(1)"> {{x}} $t(title) &?#%'
 
 let app: App
@@ -28,6 +29,7 @@ let host: Host
 let browser: Browser
 let page: Page
 let customerId: string
+let lastMonth: Window
 const errors: string[] = []
 
 async function post(path: string, body: object) {
@@ -97,6 +99,10 @@ it("shows how to record a first event", async () => {
 
 describe("with usage", () => {
   beforeAll(async () => {
+    // Server, database and browser each have a clock, and these tests need one month on all three.
+    const monthIn = (ms: number) => calendarWindow(Date.now() + ms, "month").from
+    await until("the month has turned", () => monthIn(-1_000) === monthIn(LONGEST_RUN_MS), 2 * LONGEST_RUN_MS)
+    lastMonth = calendarWindow(monthIn(0) - 1, "month")
     customerId = (await post("/customers", { email: "disputed@example.com" })).customer.id
     await post("/usage/subscriptions", { subject: customerId, plan: "basic", anchor: iso(lastMonth.from) })
     await record(customerId, 100, "on-time", iso(lastMonth.from + DAY_MS))
@@ -119,8 +125,15 @@ describe("with usage", () => {
     await press("Verify")
     await shows(region("Verification"), "from $14.00 to $15.00. Outstanding: $1.00")
     await region("Verification").getByRole("link", { name: "10, 12:00 UTC" }).click()
-    await shows(region("Events").getByRole("row", { name: "Late" }), "25")
+    await region("Events").getByRole("row", { name: "Late" }).getByText("25", { exact: true }).waitFor()
+    // What was recorded after one period's close is not late in the next.
+    await press("Later month")
+    await page.waitForURL(
+      (url) => url.searchParams.get("to") !== iso(lastMonth.from + 9.5 * DAY_MS + HOUR_MS),
+    )
+    expect(page.url()).not.toContain("closedAt")
 
+    await page.goBack()
     await page.goBack()
     await press("Adjust")
     await confirm("Adjust")
@@ -185,7 +198,7 @@ describe("with usage", () => {
 
   it("shows users' text as text, then clears and erases its subject", async () => {
     await page.goto("/app/usage")
-    await shows(region("sms"), "27")
+    await region("sms").getByText("27", { exact: true }).first().waitFor()
     await region("Usage on no bill").getByRole("link", { name: MARKUP }).click()
     await shows(page.getByRole("heading", { level: 1 }), MARKUP)
     await choose("Split by property", "By to")
@@ -204,6 +217,27 @@ describe("with usage", () => {
     await confirm("Erase")
     await shows(region("Subjects"), customerId)
     await expect.poll(() => region("Subjects").innerText(), { timeout: 60_000 }).not.toContain(MARKUP)
+  })
+
+  it("claims nothing that it could not load, and reads it all again with one button", async () => {
+    const refuse = (url: RegExp) =>
+      page.route(url, (route) => route.fulfill({ status: 403, json: { message: "Not for this role" } }))
+
+    await refuse(/\/admin\/usage/)
+    await page.goto("/app/usage")
+    for (const name of ["Usage", "Ingest", "Not counted"]) await shows(region(name), "Not for this role")
+    expect(await page.getByText("Failing").count()).toBe(0)
+    await page.unrouteAll()
+
+    // Without the settings, a peak would be drawn as a sum.
+    await refuse(/\/admin\/usage\/(overview\/settings|periods)/)
+    await openSubject(customerId)
+    for (const name of ["Usage", "Periods"]) await shows(region(name), "Not for this role")
+    await page.unrouteAll()
+    await press("Try again", region("Periods"))
+    await shows(region("Periods"), "$15.00")
+    await region("Usage").getByRole("alert").waitFor({ state: "detached" })
+    expect(errors.splice(0).filter((error) => !error.includes("403"))).toEqual([])
   })
 
   it("answers every request that the benchmark times", async () => {

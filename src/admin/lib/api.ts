@@ -53,12 +53,20 @@ export function useWrite<Answer>(write: () => Promise<Answer>): UseMutationResul
   return useMutation({ mutationFn: write, onSettled: () => client.invalidateQueries({ queryKey: [ROOT] }) })
 }
 
-export function useSettings(): UsageSettings | undefined {
-  return useUsage<UsageSettings>("/overview/settings", undefined, { staleTime: 60_000 }).data
+/** Reads again whatever failed on the page, since one outage fails it all. */
+export function useRetry(): () => Promise<void> {
+  const client = useQueryClient()
+  return () =>
+    client.refetchQueries({ queryKey: [ROOT], type: "active", predicate: ({ state }) => !!state.error })
+}
+
+export function useSettings(): UseQueryResult<UsageSettings> {
+  return useUsage("/overview/settings", undefined, { staleTime: 60_000 })
 }
 
 export function useMeter(meter: string): UsageSettings["meters"][number] {
-  return useSettings()?.meters.find((one) => one.meter === meter) ?? { meter, aggregation: "sum", unit: null }
+  const declared = useSettings().data?.meters.find((one) => one.meter === meter)
+  return declared ?? { meter, aggregation: "sum", unit: null }
 }
 
 export const backendUrl = (): string => new URL(__BACKEND_URL__ || "/", location.href).href.replace(/\/$/, "")

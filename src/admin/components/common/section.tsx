@@ -3,6 +3,7 @@ import { Button, Container, Heading, Skeleton, Text } from "@medusajs/ui"
 import type { UseQueryResult } from "@tanstack/react-query"
 import type { ReactNode } from "react"
 import { Link } from "react-router-dom"
+import { useRetry } from "../../lib/api"
 import { useWords } from "../../lib/words"
 
 type SectionProps = {
@@ -106,14 +107,19 @@ export function Loading(): ReactNode {
 /** Shows an answer, or that it is on its way, or why it did not come. */
 export function Loaded<Answer>({
   query,
+  needs = [],
   children,
 }: {
   query: UseQueryResult<Answer>
+  /** Other answers without which this one would be shown wrongly. */
+  needs?: UseQueryResult[]
   children: (answer: Answer) => ReactNode
 }): ReactNode {
   const { t } = useWords()
-  if (query.isPending) return <Loading />
-  if (!query.isError) return children(query.data)
+  const retry = useRetry()
+  const all = [query, ...needs]
+  const failed = all.find(({ isError }) => isError)
+  if (!failed) return all.some(({ isPending }) => isPending) ? <Loading /> : children(query.data!)
   return (
     <div role="alert" className="flex flex-col items-center gap-y-1 px-6 py-8 text-center">
       <ExclamationCircle className="text-ui-fg-error" />
@@ -121,9 +127,9 @@ export function Loaded<Answer>({
         {t("common.failed")}
       </Text>
       <Text size="small" className="text-ui-fg-muted max-w-md [overflow-wrap:anywhere]">
-        {query.error.message}
+        {failed.error?.message}
       </Text>
-      <Button size="small" variant="secondary" className="mt-2" onClick={() => query.refetch()}>
+      <Button size="small" variant="secondary" className="mt-2" isLoading={failed.isFetching} onClick={retry}>
         {t("common.retry")}
       </Button>
     </div>

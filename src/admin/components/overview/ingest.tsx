@@ -11,13 +11,13 @@ import { Empty, Fact, Loaded, Section, TextLink } from "../common/section"
 export function Ingest(): ReactNode {
   const { t, number, instant } = useWords()
   const status = useUsage<UsageStatus>("", undefined, { refetchInterval: 5_000 })
-  const healthy = status.isSuccess && status.data.healthy
+  const healthy = status.data?.healthy
   return (
     <Section
       title={t("ingest.title")}
       hint={t("ingest.hint")}
       actions={
-        !status.isPending && (
+        status.isSuccess && (
           <StatusBadge color={healthy ? "green" : "red"}>
             {t(healthy ? "ingest.healthy" : "ingest.failing")}
           </StatusBadge>

@@ -14,7 +14,7 @@ export function Unbilled({
   overview: UsageOverview
 }): ReactNode {
   const { t, number, moment } = useWords()
-  const settings = useSettings()
+  const settings = useSettings().data
   // A shop that only meters has nothing to be warned of.
   if (!surveyedAt || !settings || (settings.plans.length === 0 && !settings.hasDefaultTerms)) return null
 

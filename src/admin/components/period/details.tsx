@@ -39,7 +39,7 @@ function Facts({ period }: { period: PeriodDetails }): ReactNode {
 export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
   const { t, span, instant } = useWords()
   const path = `/periods/${period.id}`
-  const hasDefaultTerms = useSettings()?.hasDefaultTerms
+  const hasDefaultTerms = useSettings().data?.hasDefaultTerms
   // Not a query: it reads every row of the period, so it runs only when asked.
   const verify = useMutation({ mutationFn: () => get<PeriodVerification>(`${path}/verify`), onError })
   const evidence = useMutation({

@@ -97,7 +97,7 @@ function PlanForm({
 export function SubjectActions({ overview }: { overview: SubjectOverview }): ReactNode {
   const { t } = useWords()
   const navigate = useNavigate()
-  const plans = useSettings()?.plans ?? []
+  const plans = useSettings().data?.plans ?? []
   const [form, setForm] = useState<"grant" | "plan" | null>(null)
   const { subject } = overview
   const clear = useConfirmed({

@@ -2,7 +2,7 @@ import { XMarkMini } from "@medusajs/icons"
 import { Button } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Breakdown, BreakdownRow, EventPage } from "../../../core/requests/reading"
-import { get, useMeter, useUsage } from "../../lib/api"
+import { get, useMeter, useSettings, useUsage } from "../../lib/api"
 import type { Query } from "../../lib/api"
 import { DAY_MS, HOUR_MS, slicesOf } from "../../lib/time"
 import type { Span } from "../../lib/time"
@@ -99,7 +99,9 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
   const [filters, setFilters] = useFilters()
   const { split } = filters
   const interval = Date.parse(selection.to) - Date.parse(selection.from) <= 2 * DAY_MS ? "hour" : "day"
-  const whole = useUsage<Breakdown>("/breakdown", selection).data?.rows[0]
+  const settings = useSettings()
+  const total = useUsage<Breakdown>("/breakdown", selection)
+  const whole = total.data?.rows[0]
   const query = { ...selection, interval, groupBy: split && `properties.${split}` }
   const buckets = useUsage<Breakdown>("/breakdown", query, {
     queryFn: ({ signal }) => readChart(query, signal),
@@ -117,7 +119,9 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
     <Section
       title={t("chart.title")}
       hint={t("chart.hint")}
-      actions={<MonthStepper span={selection} onChange={setFilters} />}
+      actions={
+        <MonthStepper span={selection} onChange={(month) => setFilters({ ...month, closedAt: undefined })} />
+      }
     >
       <div className="flex flex-wrap items-center gap-2 px-6 py-3">
         <Choice
@@ -157,15 +161,13 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
           </Button>
         )}
       </div>
-      <Loaded query={buckets}>
+      <Loaded query={buckets} needs={[total, settings]}>
         {({ rows }) =>
           rows.length === 0 ? (
             <Empty title={t("chart.empty")} />
           ) : (
             <div className="flex flex-col gap-y-2 px-6 py-4">
-              <div className="min-h-8">
-                {whole && <Total meter={selection.meter} total={whole.total} eventCount={whole.eventCount} />}
-              </div>
+              {whole && <Total meter={selection.meter} total={whole.total} eventCount={whole.eventCount} />}
               <Bars selection={selection} stepMs={interval === "hour" ? HOUR_MS : DAY_MS} rows={rows} />
             </div>
           )

@@ -8,7 +8,7 @@ import { Ingest, Problems } from "../../components/overview/ingest"
 import { FirstEvent, Meters } from "../../components/overview/meters"
 import { TopSubjects } from "../../components/overview/top-subjects"
 import { Unbilled } from "../../components/overview/unbilled"
-import { useUsage } from "../../lib/api"
+import { useSettings, useUsage } from "../../lib/api"
 import { isInstant, monthOf } from "../../lib/time"
 import { useFilters } from "../../lib/url"
 import { useWords } from "../../lib/words"
@@ -22,7 +22,8 @@ const OverviewPage = (): ReactNode => {
     { month: month.from.slice(0, 7) },
     { refetchInterval: ({ state }) => (state.data?.surveying ? 2_000 : 15_000) },
   )
-  const overview = query.isSuccess && query.data.meters.length > 0 && query.data
+  const settings = useSettings()
+  const overview = query.isSuccess && settings.isSuccess && query.data.meters.length > 0 && query.data
   return (
     <Columns
       main={
@@ -36,8 +37,8 @@ const OverviewPage = (): ReactNode => {
             }
           >
             {!overview && (
-              <Loaded query={query}>
-                {({ surveying, surveyedAt }) => (surveying && !surveyedAt ? <Loading /> : <FirstEvent />)}
+              <Loaded query={query} needs={[settings]}>
+                {({ surveyedAt }) => (surveyedAt ? <FirstEvent /> : <Loading />)}
               </Loaded>
             )}
           </Section>

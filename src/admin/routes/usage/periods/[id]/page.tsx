@@ -3,17 +3,20 @@ import { useParams } from "react-router-dom"
 import type { PeriodDetails } from "../../../../../core/requests/periods"
 import { Label, Loaded, Section } from "../../../../components/common/section"
 import { PeriodView } from "../../../../components/period/details"
-import { useUsage } from "../../../../lib/api"
+import { useSettings, useUsage } from "../../../../lib/api"
 import { useWords } from "../../../../lib/words"
 
 const PeriodPage = (): ReactNode => {
   const { t } = useWords()
   const { id = "" } = useParams()
   const period = useUsage<PeriodDetails>(`/periods/${encodeURIComponent(id)}`)
-  if (period.isSuccess) return <PeriodView key={id} period={period.data} />
+  const settings = useSettings()
+  if (period.isSuccess && settings.isSuccess) return <PeriodView key={id} period={period.data} />
   return (
     <Section level="h1" title={t("periods.one")}>
-      <Loaded query={period}>{() => null}</Loaded>
+      <Loaded query={period} needs={[settings]}>
+        {() => null}
+      </Loaded>
     </Section>
   )
 }
