@@ -109,6 +109,13 @@ it.each([
   expect(vi.getTimerCount()).toBe(0)
 })
 
+it("hands back a repeated event once, since an import would count each line", async () => {
+  const { client } = clientWith({ retryForMs: 0 }, down)
+  const dated = { ...event, occurredAt: "2026-03-04T17:05:00Z" }
+  await client.record([dated, dated, event, event])
+  expect((await failureOf(client.close())).events).toMatchObject([dated, event, event])
+})
+
 it.each([
   { occurredAt: new Date(NaN) },
   { properties: { ratio: NaN } },

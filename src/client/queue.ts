@@ -100,7 +100,9 @@ export class EventQueue {
     try {
       while (this.events.length > 0 || this.waitingForRoom > 0) await this.sendBatch()
     } catch (error) {
-      throw new UndeliveredEventsError(JSON.parse(`[${this.events.join()}]`), error as Error)
+      // Equal events have one identity here, but would each count as lines of an imported file.
+      const distinct = [...new Set(this.events)].map((event) => JSON.parse(event) as UsageEventInput)
+      throw new UndeliveredEventsError(distinct, error as Error)
     }
   }
 
