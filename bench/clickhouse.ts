@@ -1,149 +1,95 @@
-import { createMedusaContainer } from "@medusajs/framework/utils"
+import path from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import { startClickHouse } from "../scripts/lib/clickhouse"
-import { clickHouseProvider } from "../scripts/lib/clickhouse-provider"
-import { migrateModule, startModule } from "../scripts/lib/module"
-import { createDatabase, query } from "../scripts/lib/postgres"
-import type { KeyedEvent } from "../src/core/event"
-import { keyOf } from "../src/core/key"
-import { DAY_MS, iso } from "../src/core/time"
-import { Database } from "../src/modules/usage/database/database"
-import type { Pool } from "../src/modules/usage/database/driver"
-import { parseOptions } from "../src/modules/usage/options"
-import { loadSinks } from "../src/modules/usage/sinks"
+import type { ClickHouseDatabase } from "../scripts/lib/clickhouse"
+import { buildPlugin } from "../scripts/lib/host"
+import { query } from "../scripts/lib/postgres"
+import { DAY_MS } from "../src/core/time"
+import { acrossTheMonth, eventsOf, load, MONTH, recordAll, subjectName } from "./events"
+import type { Figure } from "./report"
+import { mustEqual, openSides, perSecond, typicalMilliseconds } from "./tools"
+import type { Bench, Sides } from "./tools"
 
-export type ClickHouseSizes = {
-  /** One subject's events in a month. Nine more such months are stored before ingest is timed. */
-  monthEvents?: number
-  ingestEvents?: number
-  ingestSubjects?: number
-  batchSize?: number
+const meter = "api_request"
+const MONTHS = 10
+
+async function untilMerged(database: ClickHouseDatabase): Promise<void> {
+  while ((await database.query("SELECT 1 FROM system.merges")).length > 0) await sleep(100)
 }
 
-export type ComparedRow = { name: string; ours: number; postgres: number; unit: string }
-
-type Pair = Pick<ComparedRow, "ours" | "postgres">
-
-const MONTH_MS = 30 * DAY_MS
-const LAST_MONTH = Date.UTC(2025, 9, 1)
-const MODELS = ["large", "small", "mini", "embed"]
-const READS = 5
-
-function eventOf(meter: string, subject: string, occurredAt: number, index: number): KeyedEvent {
-  return {
-    key: keyOf("explicit", meter, subject, occurredAt, index),
-    meter,
-    subject,
-    quantity: 1 + ((index * 7919) % 4000),
-    occurredAt,
-    source: "",
-    properties: `{"model":"${MODELS[index % MODELS.length]}"}`,
-    metadata: "",
-    acceptedAt: occurredAt,
+/** Each sink has a module and a Postgres database of its own, and gets the same events. They take turns. */
+async function compare(bench: Bench, database: ClickHouseDatabase, ours: Sides, other: Sides): Promise<void> {
+  const [month, timed] = [bench.size(1_000_000), bench.size(300_000)]
+  const onBoth = async (
+    measure: (side: Sides) => Promise<number>,
+  ): Promise<Pick<Figure, "ours" | "other">> => {
+    await untilMerged(database)
+    return { other: await measure(other), ours: await measure(ours) }
   }
+  const storeMonth = async (back: number): Promise<void> => {
+    const instant = (index: number): number => acrossTheMonth(month)(index % month) - back * 31 * DAY_MS
+    for (const { usage } of [other, ours]) {
+      await load(usage, { subjects: 1, instant, properties: true }, month, back * month)
+    }
+  }
+  const read = ({ usage }: Sides, properties?: { model: string }): Promise<number> =>
+    typicalMilliseconds(async () => {
+      const { eventCount } = await usage.aggregate({ meter, subject: subjectName(0), ...MONTH, properties })
+      mustEqual("Events read", eventCount, Math.ceil(month / (properties ? 4 : 1)))
+    })
+
+  await storeMonth(0)
+  await read(other)
+  const alone: number[] = []
+  for (let run = 0; run < bench.runs; run++) {
+    const filtered = await onBoth((side) => read(side, { model: "large" }))
+    bench.report.add({ name: "A filtered sum over 1M events", unit: "ms", ...filtered, target: 2 })
+    const whole = await onBoth(read)
+    bench.report.add({ name: "The same with no filter, hours already hashed", unit: "ms", ...whole })
+    alone.push(whole.ours)
+  }
+
+  for (let back = 1; back < MONTHS; back++) await storeMonth(back)
+  await untilMerged(database)
+  for (const before of alone) {
+    const name = "That read with ten times the history, against itself before"
+    bench.report.add({ name, unit: "ms", ours: await read(ours), other: before, target: 1 / 1.5 })
+  }
+
+  let stored = MONTHS * month
+  for (let run = 0; run < bench.runs; run++, stored += timed) {
+    const events = eventsOf({ subjects: 1_000, properties: true }, timed, stored)
+    const rates = await onBoth(({ usage }) => perSecond(timed, () => recordAll(usage, events, 1_000)))
+    bench.report.add({ name: "`record` with 10M events stored", unit: "events/s", ...rates, target: 1.5 })
+  }
+  for (const { usage } of [other, ours])
+    mustEqual("Events written", (await usage.getStatus()).counts.written, stored)
+
+  const bytes = await onBoth(async (side) => {
+    const [inPostgres] = await query(
+      side.url,
+      "select sum(pg_total_relation_size(relid))::float8 as bytes from pg_stat_user_tables",
+    )
+    if (side === other) return inPostgres.bytes / stored
+    const [inClickHouse] = await database.query<{ bytes: string }>(
+      "SELECT toString(sum(bytes_on_disk)) AS bytes FROM system.parts WHERE active AND database = currentDatabase()",
+    )
+    return (inPostgres.bytes + Number(inClickHouse.bytes)) / stored
+  })
+  bench.report.add({ name: "Disk, in both databases", unit: "bytes an event", ...bytes, target: 2 })
 }
 
-/** Each sink has a meter of its own name. They take turns, so that neither slows the other. */
-async function onBoth(measure: (meter: string) => Promise<number>): Promise<Pair> {
-  return { postgres: await measure("postgres"), ours: await measure("clickhouse") }
-}
-
-/** Ingest, size and reads of the ClickHouse sink (`ours`) beside the Postgres sink, on the same events. */
-export async function benchClickHouse(
-  postgresUrl: string,
-  {
-    monthEvents = 1_000_000,
-    ingestEvents = 500_000,
-    ingestSubjects = 1_000,
-    batchSize = 10_000,
-  }: ClickHouseSizes = {},
-): Promise<ComparedRow[]> {
+export async function clickhouse(bench: Bench): Promise<void> {
   const server = await startClickHouse()
-  const [postgres, clickhouse] = await Promise.all([createDatabase(postgresUrl), server.createDatabase()])
-  await migrateModule(postgres.url)
-  const options = {
-    providers: [clickHouseProvider({ url: clickhouse.url })],
-    meters: { clickhouse: { sink: "clickhouse" } },
-  }
-  const { usage, knex, stop } = await startModule(postgres.url, options)
-  const sinks = await loadSinks(createMedusaContainer(), parseOptions(options))
-  const sql = new Database(knex.client as Pool).writes
-
-  /** Events a second, in the sink's `append` alone. */
-  async function append(meter: string, count: number, make: (index: number) => KeyedEvent): Promise<number> {
-    let elapsed = 0
-    for (let start = 0; start < count; start += batchSize) {
-      const events = Array.from({ length: Math.min(batchSize, count - start) }, (_, index) =>
-        make(start + index),
-      )
-      const startedAt = performance.now()
-      const statuses = await sinks.of(meter).append(sql, events)
-      elapsed += performance.now() - startedAt
-      if (statuses.some((status) => status !== "written"))
-        throw new Error(`${meter} did not write every event`)
-    }
-    return (1000 * count) / elapsed
-  }
-
-  const storeMonth = (from: number): Promise<Pair> =>
-    onBoth((meter) =>
-      append(meter, monthEvents, (index) =>
-        eventOf(meter, "large", from + Math.floor((index * MONTH_MS) / monthEvents), index),
-      ),
-    )
-
-  /** The median, in milliseconds, of a month's snapshot with its digest. */
-  async function readMonth(meter: string, properties?: { model: string }): Promise<number> {
-    const window = { from: iso(LAST_MONTH), to: iso(LAST_MONTH + MONTH_MS) }
-    const times: number[] = []
-    for (let read = 0; read < READS; read++) {
-      const startedAt = performance.now()
-      const { eventCount } = await usage.aggregate({ meter, subject: "large", ...window, properties })
-      times.push(performance.now() - startedAt)
-      if (eventCount !== Math.ceil(monthEvents / (properties ? MODELS.length : 1)))
-        throw new Error(`${meter} miscounted`)
-    }
-    return times.sort((left, right) => left - right)[Math.floor(READS / 2)]
-  }
-
+  const database = await server.createDatabase()
+  const resolve = path.join(await buildPlugin(), ".medusa/server/src/providers/clickhouse")
+  const providers = [{ resolve, id: "clickhouse", options: { url: database.url } }]
+  const sides = [await openSides(bench, { providers, sink: "clickhouse" }), await openSides(bench)] as const
   try {
-    await storeMonth(LAST_MONTH)
-    const filtered = await onBoth((meter) => readMonth(meter, { model: MODELS[0] }))
-    const alone = await onBoth(readMonth)
-    for (let month = 1; month < 10; month++) await storeMonth(LAST_MONTH - month * MONTH_MS)
-    const withHistory = await onBoth(readMonth)
-    const ingest = await onBoth((meter) =>
-      append(meter, ingestEvents, (index) =>
-        eventOf(meter, `customer_${index % ingestSubjects}`, LAST_MONTH + MONTH_MS + index, index),
-      ),
-    )
-
-    const stored = 10 * monthEvents + ingestEvents
-    const [[inPostgres], [inClickHouse]] = await Promise.all([
-      query(
-        postgres.url,
-        "select pg_total_relation_size('usage_log') + pg_total_relation_size('usage_hour') as bytes",
-      ),
-      clickhouse.query<{ bytes: number }>(
-        "SELECT sum(bytes_on_disk) AS bytes FROM system.parts WHERE active AND database = currentDatabase()",
-      ),
-    ])
-    const count = (events: number): string => events.toLocaleString("en-US")
-    return [
-      { name: `Ingest with ${count(10 * monthEvents)} events stored`, ...ingest, unit: "events/s" },
-      {
-        name: "Size on disk",
-        ours: inClickHouse.bytes / stored,
-        postgres: inPostgres.bytes / stored,
-        unit: "bytes/event",
-      },
-      { name: `Filtered sum over ${count(monthEvents)} events`, ...filtered, unit: "ms" },
-      { name: "A month's sum, with no other history", ...alone, unit: "ms" },
-      { name: "The same, with ten times the history", ...withHistory, unit: "ms" },
-    ]
+    await compare(bench, database, ...sides)
   } finally {
-    for (const sink of sinks.all) await sink.close?.()
-    await stop()
-    await Promise.all([postgres.drop(), clickhouse.drop()])
+    for (const side of sides) await side.close()
+    await database.drop()
     await server.close()
   }
 }

@@ -46,7 +46,7 @@ async function behindGate() {
       await dying.kill()
       gate.fault = null
     },
-    impatient: () => ledger.start(optionsWith(2_000)),
+    impatient: () => ledger.start(optionsWith(4_000)),
   }
 }
 
@@ -65,6 +65,48 @@ test("starts while ClickHouse is down, and stores what it acknowledged once that
   expect(await total()).toBe(11)
 })
 
+test("records, reads and enforces the meters of Postgres while ClickHouse is down and its buffer is full", async () => {
+  const { ledger, gate, options, total } = await behindGate()
+  const billing = { ...options.billing, quotas: [{ meter: "sms", limit: 30 }] }
+  const { usage } = await ledger.start({ ...options, billing, maxBufferedEvents: 4 })
+  const sms = { meter: "sms", subject: "acme", quantity: 1 }
+  gate.fault = "down"
+  await usage.record(["a", "b", "c", "d"].map((key) => call(key)))
+  await expect(usage.record([call("e"), sms])).rejects.toThrow("These events were not accepted")
+
+  for (let sent = 0; sent < 20; sent++) await usage.record(sms)
+  expect(await usage.consume(sms)).toMatchObject({ used: 21, degraded: false })
+  const always = { from: new Date(0), to: new Date(Date.now() + DAY_MS) }
+  expect((await usage.aggregate({ meter: "sms", ...always })).total).toBe(21)
+  await expect(usage.aggregate({ ...calls, ...YEAR })).rejects.toMatchObject({ type: "unavailable" })
+  expect(await usage.getStatus()).toMatchObject({ healthy: false, buffer: { events: 4, capacity: 8 } })
+  gate.fault = null
+  await usage.flush()
+  expect(await total()).toBe(4)
+})
+
+test("stores nothing of a call to both sinks that fails in one", async () => {
+  const { usage, gate, ledger } = await behindGate()
+  await usage.record(call("first"), wait)
+  gate.fault = "unanswered"
+  await expect(usage.record([call("a", 1, { meter: "sms" }), call("b")], wait)).rejects.toThrow()
+  expect(await ledger.sql("select from usage_log")).toEqual([])
+})
+
+test("locks no subject while it waits for a ClickHouse that has already failed", async () => {
+  const { usage, gate, ledger } = await behindGate()
+  await usage.record(call("first"), wait)
+  gate.fault = "down"
+  await expect(usage.record(call("a"), wait)).rejects.toThrow()
+  gate.fault = "silent"
+  const waiting = usage.record([call("a"), call("b", 1, { meter: "sms" })], wait)
+  await until("ClickHouse is asked", () => gate.held.length > 0)
+  expect(await ledger.sql("select from usage_subject for update nowait")).toHaveLength(1)
+  gate.fault = null
+  await gate.release()
+  expect((await waiting).written).toBe(2)
+})
+
 test("counts once an insert that went in but was never answered", async () => {
   const { usage, gate, total, clickhouse } = await behindGate()
   gate.fault = "unanswered"
@@ -79,6 +121,7 @@ test("an insert that timed out changes neither a winner nor a closed period when
   const { usage, gate, total, impatient, clickhouse } = await behindGate()
   await usage.record(call("first"), wait)
   const other = await impatient()
+  await other.usage.record(call("first"), wait)
   gate.fault = "hold"
   await expect(other.usage.record([call("a", 10), call("b", 100)], wait)).rejects.toMatchObject({
     type: "unavailable",
@@ -116,6 +159,43 @@ test("an insert whose process was killed does not outlast an erasure or a cleare
   ])
   expect(await clickhouse.query("SELECT 1 FROM usage_keys WHERE subject = 'acme'")).toHaveLength(1)
   expect(await ledger.sql("select from usage_sink_deletion")).toEqual([])
+})
+
+test("an erasure whose transaction fails deletes nothing", async () => {
+  const { usage, ledger, total } = await behindGate()
+  await usage.record(call("a", 10), wait)
+  await ledger.sql("alter table usage_subject add constraint named check (name is not null)")
+  await expect(usage.eraseSubject({ subject: "acme" })).rejects.toThrow()
+  expect(await total()).toBe(10)
+})
+
+test("a slow deletion holds up no append, and nothing reads what it is about to remove", async () => {
+  const { usage, ledger, options, gate, total } = await behindGate()
+  const other = (await ledger.start(options)).usage
+  const { keys } = await usage.record(call("a", 10), wait)
+  gate.fault = "hold"
+  const erasing = usage.eraseSubject({ subject: "acme" })
+  await until("the deletion is on its way", () => gate.held.length > 0, 60_000)
+  gate.fault = null
+
+  const ahead = { occurredAt: new Date(Date.now() + 60_000) }
+  expect((await other.record(call("b", 1, ahead), wait)).written).toBe(1)
+  await expect(other.correct({ key: keys[0] })).rejects.toMatchObject({ type: "not_found" })
+  expect(await total()).toBe(0)
+  await gate.release()
+  expect((await erasing).results).toMatchObject([{ total: 10 }])
+  const always = { from: YEAR.from, to: new Date(Date.now() + DAY_MS) }
+  expect((await usage.aggregate({ ...calls, ...always })).total).toBe(1)
+})
+
+test("clears and erases a subject that has nothing in ClickHouse while that is down", async () => {
+  const { usage, gate } = await behindGate()
+  await usage.record([call("a"), call("a", 1, { meter: "sms", subject: "other" })], wait)
+  gate.fault = "down"
+  await usage.clearHistory({ subject: "other" })
+  await usage.eraseSubject({ subject: "other" })
+  expect((await usage.aggregate({ meter: "sms", ...YEAR })).eventCount).toBe(0)
+  await expect(usage.clearHistory({ subject: "acme" })).rejects.toMatchObject({ type: "unavailable" })
 })
 
 test("gives no insert's number out again after Postgres has lost its last draws", async () => {

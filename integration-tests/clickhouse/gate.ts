@@ -5,8 +5,8 @@ import { buffer } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
 import { LOOPBACK } from "../../scripts/lib/free-port"
 
-/** "hold" keeps an insert back until `release`. "unanswered" lets it in, and cuts the connection for an answer. */
-type Fault = "down" | "hold" | "unanswered" | null
+/** "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets one in,  and cuts the connection for an answer. */
+type Fault = "down" | "silent" | "hold" | "unanswered" | null
 
 /** Stands in front of ClickHouse. Unlike a TCP proxy, it can deliver a request long after its sender has gone. */
 export async function startGate(targetUrl: string) {
@@ -28,12 +28,17 @@ export async function startGate(targetUrl: string) {
     for (const [name, value] of Object.entries(gate.settings)) url.searchParams.set(name, value)
     const send = () =>
       fetch(url, { method: "POST", body, headers: { authorization: request.headers.authorization! } })
-    const fault = gate.fault === "down" || body.includes("INSERT INTO") ? gate.fault : null
-    if (fault === "hold") return void held.push(send)
+    const reply = async () => {
+      const answer = await send()
+      response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()))
+      return answer
+    }
+    const isWrite = url.searchParams.get("query")?.startsWith("INSERT") || body.includes("ALTER TABLE")
+    const fault = gate.fault === "down" || gate.fault === "silent" || isWrite ? gate.fault : null
+    if (fault === "hold" || fault === "silent") return void held.push(reply)
     if (fault === "unanswered") await send()
     if (fault) return void response.destroy()
-    const answer = await send()
-    response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()))
+    await reply()
   })
   await once(server.listen(0, LOOPBACK), "listening")
   onTestFinished(() => void server.close().closeAllConnections())

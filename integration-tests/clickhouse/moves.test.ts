@@ -100,16 +100,22 @@ test("loses nothing that a process with the old options records during and after
   expect((await moved.verifyPeriod(result.periodId)).matches).toBe(true)
 })
 
-test("a process without the provider keeps its events and bills nothing", async () => {
+test("a process without the provider keeps its events, and neither bills nor reads the copy that was left", async () => {
   const { usage, start } = await setUp()
   const unaware = await start({ providers: [] })
   await usage.record(callsOf("acme", 2), wait)
   await move(usage, "clickhouse")
 
   await expect(unaware.usage.closePeriod({ subject: "acme", ...PERIOD })).rejects.toThrow("providers lack")
+  for (const read of ["aggregate", "listEvents", "breakdown"] as const) {
+    await expect(unaware.usage[read]({ meter: "calls", ...YEAR })).rejects.toThrow("providers lack")
+  }
+  expect((await unaware.usage.aggregate({ meter: "sms", ...YEAR })).total).toBe(0)
   await unaware.usage.record(callsOf("acme", 1, 10))
   await expect(unaware.usage.flush()).rejects.toThrow("has moved")
   await move(usage, "postgres")
+  // An attempt that began before the move ended may still be refused.
+  await unaware.usage.flush().catch((error) => expect(error.message).toContain("has moved"))
   expect(await totalOf(unaware.usage)).toBe(3)
 })
 

@@ -249,6 +249,32 @@ describe("recording", () => {
       ).rejects.toThrow("not a sum")
     })
 
+    test("by hand are refused unless they name an event of the same meter, subject and instant", async () => {
+      const key = await recorded({ subject: "astray", quantity: 10 })
+      const correction = { subject: "astray", quantity: -10, properties: { correction_of: key } }
+      for (const [field, value] of [
+        ["occurredAt", "2025-01-01T00:00:00Z"],
+        ["subject", "someone else"],
+        ["meter", "other"],
+      ]) {
+        await expect(recorded({ ...correction, [field]: value })).rejects.toThrow(
+          `events[0].${field}: must be`,
+        )
+      }
+      await expect(
+        recorded({ ...correction, properties: { correction_of: `uev_${"0".repeat(64)}` } }),
+      ).rejects.toThrow("events[0].properties: correction_of")
+      expect((await read("astray")).total).toBe(10)
+
+      const original = { meter: "api", subject: "together", quantity: 5, occurredAt: "2025-01-01T00:00:00Z" }
+      const given = `uev_${"1".repeat(64)}`
+      const both = [
+        { ...original, key: given },
+        { ...original, quantity: -2, properties: { correction_of: given } },
+      ]
+      expect((await ledger.usage.record(both, { wait: true })).written).toBe(2)
+    })
+
     test("are whole, and void the original, on a meter that is not a sum", async () => {
       await recorded({ meter: "seats", subject: "void", quantity: 5 })
       const key = await recorded({ meter: "seats", subject: "void", quantity: 50 })

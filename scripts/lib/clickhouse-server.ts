@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers"
 import { LOOPBACK } from "./free-port"
 
 type Session = {
+  close(): void
   query(sql: string): string
   queryAsync(sql: string, options: { format: string }): Promise<{ bytes(): Uint8Array }>
 }
@@ -27,9 +28,13 @@ async function execute(sql: string, format: string, settings: URLSearchParams): 
     }
   }
   try {
-    return (await session.queryAsync(sql, { format })).bytes()
-  } finally {
+    const result = await session.queryAsync(sql, { format })
     alike.push(session)
+    return result.bytes()
+  } catch (error) {
+    // A failed query can keep hold of its tables, and a later DROP would wait for ever.
+    session.close()
+    throw error
   }
 }
 

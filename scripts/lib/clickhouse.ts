@@ -1,14 +1,12 @@
 import { randomBytes } from "node:crypto"
-import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { ClickHouseLogLevel, createClient } from "@clickhouse/client"
 import { cached, sharedCacheDir } from "./cache"
 import { run, startChild } from "./child"
 import { freePort, LOOPBACK } from "./free-port"
-import { onExit } from "./on-exit"
 import { ROOT } from "./paths"
+import { createScratch } from "./scratch"
 
 const CHDB_VERSION = "3.4.0"
 
@@ -35,24 +33,24 @@ export async function startClickHouse(): Promise<ClickHouseServer> {
 
 /** Half a gigabyte, so it is no dependency of the package. */
 function installChdb(): Promise<string> {
-  return cached(path.join(sharedCacheDir(), `chdb-${CHDB_VERSION}`), (dir) => {
+  return cached(path.join(sharedCacheDir(), `chdb-${CHDB_VERSION}`), async (dir) => {
     console.error(`Installing chdb ${CHDB_VERSION}`)
     const flags = ["--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "--legacy-peer-deps"]
-    return run("npm", ["install", ...flags, `chdb@${CHDB_VERSION}`], { cwd: dir })
+    await run("npm", ["install", ...flags, `chdb@${CHDB_VERSION}`], { cwd: dir })
+    // The engine is an optional dependency, whose failed download npm passes over.
+    await run(process.execPath, ["-e", 'require("chdb")'], { cwd: dir })
   })
 }
 
 async function startChdb(): Promise<{ url: string; close(): Promise<void> }> {
   const home = await installChdb()
-  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "medusa-usage-chdb-"))
-  const removeData = (): void => fs.rmSync(dataDir, { recursive: true, force: true, maxRetries: 5 })
-  const cancelCleanup = onExit(removeData)
+  const { dir: dataDir, remove } = createScratch("chdb")
   const port = await freePort()
   const credentials = `usage:${randomBytes(12).toString("hex")}`
   const script = path.join(__dirname, "clickhouse-server.ts")
   const args = ["--import", "tsx", script, home, dataDir, String(port), credentials]
   const child = startChild(process.execPath, args, { cwd: ROOT })
-  while (!child.logs().includes("ready")) {
+  while (!/^ready$/m.test(child.logs())) {
     if (!child.running()) throw new Error(`chdb did not start:\n${child.logs()}`)
     await sleep(50)
   }
@@ -60,8 +58,7 @@ async function startChdb(): Promise<{ url: string; close(): Promise<void> }> {
     url: `http://${credentials}@${LOOPBACK}:${port}`,
     async close() {
       await child.stop("SIGKILL")
-      removeData()
-      cancelCleanup()
+      remove()
     },
   }
 }

@@ -7,7 +7,7 @@ import type { Pool } from "./database/driver"
 import { Erasure } from "./erasure/erasure"
 import { ErrorLog } from "./error-log"
 import { Corrections } from "./ingest/corrections"
-import { Flusher } from "./ingest/flusher"
+import { Flushers } from "./ingest/flushers"
 import { Journal } from "./ingest/journal"
 import { LogWriter } from "./ingest/log-writer"
 import type { WriteStatus } from "./ingest/log-writer"
@@ -95,21 +95,21 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   }
   const journal = new Journal(options.journalDir, context.warn)
   const replayer = new Replayer(journal, write, context.warn)
-  const flusher = new Flusher({
+  const flushers = new Flushers({
     options,
     journal,
     write,
     onError: (error) => context.errors.note("A flush", error),
   })
-  const upkeep = new Upkeep(context, flusher, journal, replayer, thresholds)
-  const lifecycle = new Lifecycle(context, flusher, journal, replayer, upkeep)
-  const recorder = new Recorder(context, flusher, lifecycle)
-  const status = new Status(context, { flusher, journal, replayer, recorder })
+  const upkeep = new Upkeep(context, flushers, journal, replayer, thresholds)
+  const lifecycle = new Lifecycle(context, flushers, journal, replayer, upkeep)
+  const recorder = new Recorder(context, flushers, lifecycle)
+  const status = new Status(context, { flushers, journal, replayer, recorder })
   registerMetrics(() => status.ofProcess())
 
   const periods = new Periods(context)
   const closing = new Closing(context, upkeep, periods)
-  const quotas = new Quotas(context, flusher, lastSeen, lifecycle)
+  const quotas = new Quotas(context, flushers, lastSeen, lifecycle)
   const reader = new Reader(context, upkeep)
   const subjects = new Subjects(context, closing, upkeep)
   return {
@@ -128,7 +128,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     subjects,
     billing: new BillingJob(context, upkeep),
     quotas,
-    settlements: new Settlements(context, recorder, flusher, lastSeen, thresholds),
+    settlements: new Settlements(context, recorder, flushers, lastSeen, thresholds),
     grants: new Grants(context, upkeep),
     overview: new Overview(context, upkeep),
     directory: new Directory(context, upkeep),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { isUnavailable } from "../../core/errors"
 import type { Context } from "./context"
 import { flushAtExit } from "./ingest/exit-flush"
-import type { Flusher } from "./ingest/flusher"
+import type { Flushers } from "./ingest/flushers"
 import type { Journal } from "./ingest/journal"
 import type { Replayer } from "./ingest/replay"
 import type { Upkeep } from "./upkeep"
@@ -19,11 +19,11 @@ export class Lifecycle {
   private lastFlush: Promise<boolean> | null = null
   private stopping: Promise<void> | null = null
   private timer: NodeJS.Timeout | undefined
-  private readonly onExit = (): void => flushAtExit(this.context, this.flusher, this.journal)
+  private readonly onExit = (): void => flushAtExit(this.context, this.flushers, this.journal)
 
   constructor(
     private readonly context: Context,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly journal: Journal,
     private readonly replayer: Replayer,
     private readonly upkeep: Upkeep,
@@ -76,7 +76,7 @@ export class Lifecycle {
   /** One stale connection must not leave events on a disk that may go with the process. */
   private async flushWhileReachable(retries = LAST_FLUSH_RETRIES): Promise<void> {
     try {
-      await this.flusher.flush()
+      await this.flushers.flush()
     } catch (error) {
       if (retries === 0 || this.context.database.down || !isUnavailable(error)) throw error
       await this.flushWhileReachable(retries - 1)
@@ -87,9 +87,9 @@ export class Lifecycle {
     // Other modules' hooks may have recorded since the first flush.
     if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
     process.off("exit", this.onExit)
-    const left = this.flusher.buffer.size
+    const left = this.flushers.all.reduce((events, { buffer }) => events + buffer.size, 0)
     if (left > 0) this.context.warn(`${left} event(s) stay in ${this.journal.directory} for the next start.`)
-    this.flusher.stop()
+    for (const flusher of this.flushers.all) flusher.stop()
     this.context.database.stop()
     for (const sink of this.context.sinks.all) await sink.close?.()
   }

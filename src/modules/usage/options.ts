@@ -39,7 +39,7 @@ const optionsSchema = z
     flushMode: z.enum(["buffered", "immediate"]).default("buffered"),
     batchSize: positive.default(500),
     flushIntervalMs: positive.max(HOUR_MS).default(5_000),
-    maxBufferedEvents: positive.default(10_000),
+    maxBufferedEvents: positive.optional(),
     maxEventsPerCall: positive.default(10_000),
     journalDir: z.string().min(1).optional(),
     meters: z.record(nameKey, meterSchema).default({}),
@@ -105,6 +105,9 @@ export function whyNoQuota(options: MeterSettings, meter: string): string | null
 
 export type UsagePluginOptions = Omit<z.input<typeof optionsSchema>, "database">
 export type UsageOptions = Omit<z.output<typeof optionsSchema>, "database"> & {
+  maxBufferedEvents: number
+  /** For the buffer of the sinks outside Postgres. */
+  maxBufferedOutside: number
   journalDir: string
   closeDelayMs: number
 }
@@ -120,6 +123,9 @@ export function parseOptions(given: unknown): UsageOptions {
     delete options.database
     return {
       ...options,
+      maxBufferedEvents: options.maxBufferedEvents ?? 10_000,
+      // ClickHouse takes twice the events a second in batches this large.
+      maxBufferedOutside: options.maxBufferedEvents ?? 100_000,
       journalDir: options.journalDir ? resolve(options.journalDir) : defaultJournalDir(),
       closeDelayMs: options.billing.closeDelayMs ?? 2 * options.flushIntervalMs,
     }

@@ -4,6 +4,7 @@ import type { Problem, ProblemPage, UsageStatus } from "../../core/requests/stat
 import { iso } from "../../core/time"
 import type { Context } from "./context"
 import type { Flusher } from "./ingest/flusher"
+import type { Flushers } from "./ingest/flushers"
 import type { Journal } from "./ingest/journal"
 import { listProblems } from "./ingest/problems"
 import type { Recorder } from "./ingest/recorder"
@@ -14,7 +15,7 @@ export type ProcessStatus = Omit<UsageStatus, "conflicts" | "setAside">
 export class Status {
   constructor(
     private readonly context: Context,
-    private readonly ingest: { flusher: Flusher; journal: Journal; replayer: Replayer; recorder: Recorder },
+    private readonly ingest: { flushers: Flushers; journal: Journal; replayer: Replayer; recorder: Recorder },
   ) {}
 
   /** It answers also when the database does not: that is when it is needed. */
@@ -38,20 +39,25 @@ export class Status {
 
   ofProcess(): ProcessStatus {
     const { options, sinks, database, writer, errors } = this.context
-    const { flusher, journal, replayer, recorder } = this.ingest
-    const { buffer, lastFlush } = flusher
-    const oldest = buffer.oldestQueuedAt
+    const { journal, replayer, recorder } = this.ingest
+    const flushers = this.ingest.flushers.all
+    const sum = (of: (flusher: Flusher) => number): number =>
+      flushers.map(of).reduce((total, part) => total + part)
+    const oldest = Math.min(...flushers.map(({ buffer }) => buffer.oldestQueuedAt ?? Infinity))
+    const [{ lastFlush }] = flushers.toSorted(
+      (left, right) => (right.lastFlush?.at ?? 0) - (left.lastFlush?.at ?? 0),
+    )
     const lastError = (journal.lastError?.at ?? 0) > (errors.last?.at ?? 0) ? journal.lastError : errors.last
     return {
       sink: options.sink,
       sinks: [...sinks.byId.keys()],
       flushMode: options.flushMode,
-      healthy: !database.down && !(flusher.failure && buffer.size > 0),
+      healthy: !database.down && !flushers.some(({ failure, buffer }) => failure && buffer.size > 0),
       buffer: {
-        events: buffer.size,
-        capacity: options.maxBufferedEvents,
-        oldestAgeMs: oldest === null ? null : Math.round(performance.now() - oldest),
-        waitingForRoom: flusher.waitingEvents,
+        events: sum(({ buffer }) => buffer.size),
+        capacity: sum(({ buffer }) => buffer.capacity),
+        oldestAgeMs: oldest === Infinity ? null : Math.round(performance.now() - oldest),
+        waitingForRoom: sum(({ waitingEvents }) => waitingEvents),
       },
       journal: {
         directory: journal.directory,

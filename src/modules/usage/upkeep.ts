@@ -1,6 +1,6 @@
 import { hashParts } from "../../core/key"
 import type { Context } from "./context"
-import type { Flusher } from "./ingest/flusher"
+import type { Flushers } from "./ingest/flushers"
 import type { Journal } from "./ingest/journal"
 import { pruneConflicts } from "./ingest/problems"
 import type { Replayer } from "./ingest/replay"
@@ -17,14 +17,15 @@ export class Upkeep {
 
   constructor(
     private readonly context: Context,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly journal: Journal,
     private readonly replayer: Replayer,
     private readonly thresholds: ThresholdWatch,
   ) {}
 
-  async beforeRead(): Promise<void> {
-    await this.flusher.flush()
+  /** With `meter`, for a read of that meter alone. */
+  async beforeRead(meter?: string): Promise<void> {
+    await this.flushers.flush(meter)
     const [{ inbox }] = await this.context.database.reads.query<Pending>(
       "select exists (select from usage_inbox) as inbox",
     )
@@ -32,14 +33,17 @@ export class Upkeep {
   }
 
   /** As `beforeRead` and then `read`, but in one round trip for a host that has never metered a table. */
-  async readCurrent<Result extends { behind?: boolean }>(read: () => Promise<Result>): Promise<Result> {
+  async readCurrent<Result extends { behind?: boolean }>(
+    meter: string,
+    read: () => Promise<Result>,
+  ): Promise<Result> {
     if (!this.inboxInUse) {
-      await this.flusher.flush()
+      await this.flushers.flush(meter)
       const result = await read()
       if (!result.behind) return result
       this.inboxInUse = true
     }
-    await this.beforeRead()
+    await this.beforeRead(meter)
     return read()
   }
 
@@ -70,20 +74,25 @@ export class Upkeep {
 
   async tick(): Promise<void> {
     const pending = await this.survey()
-    // A live writer has flushed a file by then, so what is left is a dead one's.
-    await this.replayer.replay(Date.now() - this.context.options.flushIntervalMs)
-    if (pending.inbox) await this.drainInbox()
-    await this.thresholds.check()
-    if (pending.outbox) await this.context.outbox.deliver()
+    try {
+      // A live writer has flushed a file by then, so what is left is a dead one's.
+      await this.replayer.replay(Date.now() - this.context.options.flushIntervalMs)
+    } finally {
+      // These need only Postgres, and a replay may have failed on another sink.
+      if (pending.inbox) await this.drainInbox()
+      await this.thresholds.check()
+      if (pending.outbox) await this.context.outbox.deliver()
+    }
   }
 
   async run(): Promise<void> {
     const { database, sinks } = this.context
-    await this.flusher.flush()
+    await this.flushers.postgres.flush()
     await this.tick()
     await pruneConflicts(database.reads)
     await pruneQuotaRows(database.reads)
     for (const sink of sinks.all) await sink.maintain?.(database.reads)
+    await this.flushers.outside?.flush()
   }
 
   private drainInbox(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream"
 import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client"
 import { UsageError } from "../../core/errors"
 import { RejectedDataError } from "../../modules/usage/sink"
@@ -62,6 +63,12 @@ export class Connection {
 
   async run(query: string, patience: Patience = "long"): Promise<void> {
     await this.request(patience, (client, abort_signal) => client.command({ query, abort_signal }))
+  }
+
+  async insert(table: string, rows: Readable): Promise<void> {
+    await this.request("short", (client, abort_signal) =>
+      client.insert({ table, values: rows, format: "TabSeparated", abort_signal }),
+    )
   }
 
   async close(): Promise<void> {

@@ -3,36 +3,7 @@ import type { EventQuery, StoredEvent } from "../../modules/usage/sink"
 import type { Committed } from "../../modules/usage/sink/event-store"
 import type { Connection } from "./connection"
 import { KEY_END_DIGITS } from "./schema"
-import { CANONICAL_PROPERTIES, isCommitted, literal, memberPerLine, selected } from "./sql"
-
-const hexOf = (key: string): string => key.slice(KEY_PREFIX.length)
-
-export function insert(connection: Connection, events: StoredEvent[], number: number): Promise<void> {
-  // Most events of a batch share their properties with another.
-  const laidOut = new Map<string, string>()
-  const layOut = (text: string): string =>
-    laidOut.get(text) ?? laidOut.set(text, memberPerLine(text)).get(text)!
-  const rows = events.map((event) =>
-    JSON.stringify([
-      event.meter,
-      event.subject,
-      event.occurredAt,
-      hexOf(event.key),
-      event.quantity,
-      event.source,
-      layOut(event.properties),
-      event.metadata,
-      event.recordedAt,
-      event.sequence,
-      number,
-    ]),
-  )
-  return connection.run(
-    `INSERT INTO usage_events (meter, subject, occurred_ms, key, quantity, source, properties, metadata, recorded_ms,
-       sequence, insert_number) FORMAT JSONCompactEachRow\n${rows.join("\n")}`,
-    "short",
-  )
-}
+import { CANONICAL_PROPERTIES, hexOf, isCommitted, literal, selected } from "./sql"
 
 // An alias hides the column of its name from the whole query, so the rows are chosen in an inner one.
 const shaped = (rows: string, metadata = "metadata"): string => `
@@ -40,20 +11,33 @@ const shaped = (rows: string, metadata = "metadata"): string => `
     ${CANONICAL_PROPERTIES} AS properties, ${metadata} AS metadata, recorded_ms AS recordedAt, sequence
   FROM (${rows})`
 
+const endOf = (key: string): string => key.slice(-KEY_END_DIGITS)
+
+// One text, since thousands of literals are slow to parse.
+const endsOf = (keys: string[]): string =>
+  `reinterpret(unhex(${literal(keys.map(endOf).join(""))}), 'Array(UInt64)')`
+
+/** Those of `keys` whose end is known. Nearly always there is none, and this one narrow column is all that is read. */
+async function likelyKnown(connection: Connection, keys: string[]): Promise<string[]> {
+  // A set of 16-bit numbers is a plain table, which rules most rows out far sooner than a hash set.
+  const rows = await connection.rows<{ end: string }>(
+    `WITH ${endsOf(keys)} AS ends SELECT lower(hex(reinterpretAsFixedString(key_end))) AS end FROM usage_keys
+     PREWHERE toUInt16(key_end) IN (SELECT toUInt16(arrayJoin(ends))) WHERE key_end IN (SELECT arrayJoin(ends))`,
+    "short",
+  )
+  const known = new Set(rows.map(({ end }) => end))
+  return known.size === 0 ? [] : keys.filter((key) => known.has(endOf(key)))
+}
+
 export async function find(
   connection: Connection,
   keys: string[],
   committed: Committed,
 ): Promise<StoredEvent[]> {
-  if (keys.length === 0) return []
-  // Each list is one text, since thousands of literals are slow to parse.
-  const ends = literal(keys.map((key) => key.slice(-KEY_END_DIGITS)).join(""))
-  const places = `SELECT meter, subject, occurred_ms FROM usage_keys
-    WHERE key_end IN (SELECT arrayJoin(reinterpret(unhex(${ends}), 'Array(UInt64)')))`
-  // Nearly always none is known, and the log is not opened at all.
-  const some = await connection.rows(`${places} LIMIT 1`, "short")
-  if (some.length === 0) return []
-  const wanted = `SELECT toFixedString(arrayJoin(splitByChar(',', ${literal(keys.map(hexOf).join())})), 64)`
+  const likely = keys.length === 0 ? [] : await likelyKnown(connection, keys)
+  if (likely.length === 0) return []
+  const places = `SELECT meter, subject, occurred_ms FROM usage_keys WHERE key_end IN (SELECT arrayJoin(${endsOf(likely)}))`
+  const wanted = `SELECT toFixedString(arrayJoin(splitByChar(',', ${literal(likely.map(hexOf).join())})), 64)`
   return connection.rows(
     shaped(`SELECT * FROM usage_events
       WHERE (meter, subject, occurred_ms) GLOBAL IN (${places}) AND key IN (${wanted}) AND ${isCommitted(committed)}`),

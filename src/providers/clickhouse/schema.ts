@@ -26,7 +26,7 @@ const TABLES = {
     layout: `PARTITION BY intDiv(occurred_ms, ${30 * DAY_MS}) ORDER BY (meter, subject, occurred_ms)
       SETTINGS index_granularity = 2048, ${DURABLE}`,
   },
-  // Where to look for a key, whatever its instant. Small granules, since a batch's keys are scattered.
+  // Where to look for a key, whatever its instant. Smaller granules would cost more to choose than they save.
   usage_keys: {
     columns: `
       key_end UInt64 CODEC(NONE),
@@ -34,7 +34,7 @@ const TABLES = {
       subject LowCardinality(String),
       occurred_ms Int64 CODEC(T64, LZ4),
       sequence Int64 CODEC(T64, LZ4)`,
-    layout: `ORDER BY key_end SETTINGS index_granularity = 128, min_compress_block_size = 8192, ${DURABLE}`,
+    layout: `ORDER BY key_end SETTINGS index_granularity = 8192, ${DURABLE}`,
   },
 }
 

@@ -10,6 +10,8 @@ export function literal(text: string): string {
   return `'${text.replace(/[\\']/g, "\\$&")}'`
 }
 
+export const hexOf = (key: string): string => key.slice(KEY_PREFIX.length)
+
 const JSON_TOKENS = /"(?:[^"\\]|\\.)*"|[[\]{},]/g
 
 /**

@@ -74,6 +74,7 @@ export const LEDGER_CHECKS = [
     same((await s.aggregate({ subject: neighbour })).total, 1)
 
     const occurredAt = new Date(Date.parse(erasedAt) + HOUR_MS)
-    same((await s.record([{ idempotencyKey: "one", occurredAt }])).written, 1, "the subject, used again")
+    const again = await s.record(["one", "two"].map((idempotencyKey) => ({ idempotencyKey, occurredAt })))
+    same(again.statuses, ["duplicate", "written"], "an erased key and a new one")
   }),
 ]

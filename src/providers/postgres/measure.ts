@@ -6,6 +6,7 @@ type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", numb
   root: Buffer
   hours: Buffer | null
   behind: boolean
+  any_moved: boolean
 }
 
 export async function measure(
@@ -27,6 +28,7 @@ export async function measure(
     root: row.root.toString("hex"),
     hours: row.hours ?? Buffer.alloc(0),
     behind: row.behind,
+    anyMoved: row.any_moved,
   }))
 }
 

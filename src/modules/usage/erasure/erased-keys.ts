@@ -2,7 +2,6 @@ import { SUM } from "../../../core/selection"
 import { ALL_TIME } from "../../../core/time"
 import { keyBytes } from "../../../providers/postgres/encoding"
 import type { Context } from "../context"
-import { metersWithEvents } from "../periods/rate-from-log"
 import type { EventQuery, Sql } from "../sink"
 
 const KEYS_AT_ONCE = 2_000
@@ -12,18 +11,17 @@ export type KeptKeys = Map<string, number>
 
 /** Keeps a fingerprint of each of the subject's keys. A meter that has not grown since `kept` is not read again. */
 export async function keepKeys({ sinks }: Context, sql: Sql, subject: string, kept: KeptKeys): Promise<void> {
-  const [meters] = await metersWithEvents(sql, sinks, [subject])
+  const [meters] = await sinks.metersOf(sql, [subject])
   for (const meter of meters) {
-    const sink = sinks.of(meter)
     const selection = { ...SUM, ...ALL_TIME, meter, subject, match: null, except: [] }
     const whole = { edges: [ALL_TIME.from, ALL_TIME.to], bySubject: false, byProperties: [], limit: 1 }
-    const [cell] = await sink.breakdown(sql, { ...selection, ...whole })
+    const [cell] = await sinks.breakdown(sql, { ...selection, ...whole })
     if (cell?.eventCount === kept.get(meter)) continue
 
     const query: EventQuery = { ...selection, after: null, limit: KEYS_AT_ONCE, withMetadata: false }
     let count = 0
     do {
-      const page = await sink.list(sql, query)
+      const page = await sinks.list(sql, query)
       count += page.length
       query.after = page[KEYS_AT_ONCE - 1] ?? null
       await sql.query(

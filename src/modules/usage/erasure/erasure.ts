@@ -47,7 +47,7 @@ export class Erasure {
         return { subject, before: iso(cutoff) }
       },
     )
-    await emptyJournals(this.context.options.journalDir, this.upkeep, subject)
+    await this.removeCopies(subject)
     return cleared
   }
 
@@ -60,7 +60,7 @@ export class Erasure {
     await this.upkeep.beforeBilling()
     await this.upkeep.flush()
 
-    // The bill and the keys are committed first: a sink outside Postgres cannot take its deletion back.
+    // Most of the work is done with the subject unlocked, since a large one takes a while.
     const kept: KeptKeys = new Map()
     const subjectId = await underSubjectLock(database.reads, subject, async (sql, subjectId, now) => {
       await endPeriods(this.context, sql, { subject, subjectId, now })
@@ -81,9 +81,15 @@ export class Erasure {
     })
     this.lastSeen.forget(subject)
     await outbox.deliver()
+    await this.removeCopies(subject)
+    return erased
+  }
+
+  private async removeCopies(subject: string): Promise<void> {
+    const { database, options, sinks } = this.context
     // Also empties the inbox. The cutoff drops what either still holds of the subject.
     await emptyJournals(options.journalDir, this.upkeep, subject)
-    return erased
+    for (const sink of sinks.all) await sink.finishDeletions?.(database.reads, [subject])
   }
 
   private async bill(sql: Sql, subjectId: number): Promise<void> {

@@ -10,7 +10,7 @@ export class EventBuffer<Entry extends Buffered> {
   private queued: Entry[] = []
   private inFlight: Entry[] = []
 
-  constructor(private readonly capacity: number) {}
+  constructor(readonly capacity: number) {}
 
   /** A call larger than the whole buffer fits an empty one. */
   hasRoomFor(count: number): boolean {

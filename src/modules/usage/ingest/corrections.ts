@@ -45,7 +45,7 @@ export class Corrections {
         match: { [CORRECTION_OF]: key },
         except: [],
       }
-      const [earlier] = await sinks.of(meter).measure(sql, [selection], { fromRows: true })
+      const [earlier] = await sinks.measure(sql, [selection], { fromRows: true })
       const sign = original.quantity < 0 ? -1 : 1
       const left = Math.max(0, sign * (original.quantity + Number(earlier.total)))
 
@@ -57,7 +57,7 @@ export class Corrections {
         idempotencyKey ?? "",
         idempotencyKey ? "" : (quantity ?? ""),
       )
-      const [repeat] = await sinks.of(meter).find(sql, [ownKey])
+      const repeat = (await sinks.find(sql, [{ meter, key: ownKey }])).get(ownKey)
       if (repeat) {
         if (quantity !== undefined && quantity !== Math.abs(repeat.quantity)) {
           refuse(`idempotencyKey: already took back ${Math.abs(repeat.quantity)} of ${key}`)
@@ -85,10 +85,8 @@ export class Corrections {
   }
 
   private async find(sql: Sql, key: string): Promise<StoredEvent> {
-    for (const sink of this.context.sinks.all) {
-      const found = (await sink.find(sql, [key])).find(({ meter }) => this.context.sinks.of(meter) === sink)
-      if (found) return found
-    }
+    const found = await this.context.sinks.findInAny(sql, key)
+    if (found) return found
     throw new UsageError(
       "not_found",
       `No event has the key ${key}. One that another process queued shows after its flush.`,

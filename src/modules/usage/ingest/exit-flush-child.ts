@@ -4,7 +4,7 @@ import { createMedusaContainer } from "@medusajs/framework/utils"
 import { messageOf } from "../../../core/errors"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
-import { loadSinks } from "../sinks"
+import { loadSinks } from "../load-sinks"
 import type { ExitFlushInput } from "./exit-flush"
 import { LogWriter } from "./log-writer"
 

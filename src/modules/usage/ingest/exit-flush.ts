@@ -3,8 +3,8 @@ import { join } from "node:path"
 import type { ClientConfig } from "pg"
 import type { KeyedEvent } from "../../../core/event"
 import type { Context } from "../context"
-import type { SinkOptions } from "../sinks"
-import type { Flusher } from "./flusher"
+import type { SinkOptions } from "../load-sinks"
+import type { Flushers } from "./flushers"
 import type { Journal } from "./journal"
 
 const TIME_LIMIT_MS = 20_000
@@ -20,8 +20,13 @@ export type ExitFlushInput = {
  * `medusa exec` ends in `process.exit()`, which runs no hook and awaits nothing. An exit listener can still
  * block, so it hands what is queued to a child process and waits for that to commit it.
  */
-export function flushAtExit({ database, options, warn }: Context, flusher: Flusher, journal: Journal): void {
-  const events = flusher.unflushed
+export function flushAtExit(
+  { database, options, warn }: Context,
+  flushers: Flushers,
+  journal: Journal,
+): void {
+  const events = flushers.all.flatMap((flusher) => flusher.unflushed)
+  const entries = flushers.all.flatMap(({ buffer }) => buffer.entries)
   if (events.length === 0) return
   // A transaction of ours that can no longer end would hold the locks that the child needs.
   database.stop()
@@ -41,7 +46,8 @@ export function flushAtExit({ database, options, warn }: Context, flusher: Flush
   if (status !== 0) {
     // Calls that waited for room or for their commit are in no file yet. A second copy of the others is harmless.
     const allJournalled =
-      flusher.waitingEvents === 0 && flusher.buffer.entries.every(({ segment }) => segment)
+      flushers.all.every(({ waitingEvents }) => waitingEvents === 0) &&
+      entries.every(({ segment }) => segment)
     const fate =
       allJournalled || journal.append(events)
         ? `They stay in ${journal.directory} for the next start.`
@@ -50,7 +56,7 @@ export function flushAtExit({ database, options, warn }: Context, flusher: Flush
     process.exitCode ||= 1
     return
   }
-  for (const { segment } of flusher.buffer.entries) if (segment) journal.release(segment)
+  for (const { segment } of entries) if (segment) journal.release(segment)
 }
 
 /** knex and pg hide the secrets from enumeration, and certificates are often given as bytes. */

@@ -4,7 +4,7 @@ import type { AppendStatus, KeyedEvent } from "../../../core/event"
 import { inLanes, laneOf } from "../database/lanes"
 import { isolate } from "../isolate"
 import { RejectedDataError } from "../sink"
-import type { Sql, StoredEvent } from "../sink"
+import type { Sql } from "../sink"
 import type { Sinks } from "../sinks"
 import { problemWith, reportProblems } from "./problems"
 
@@ -28,9 +28,9 @@ export class LogWriter {
 
   /** For events that must not be written now: each is a duplicate of one in the log, or else a conflict. */
   async decline(sql: Sql, events: KeyedEvent[], reason: string): Promise<AppendStatus[]> {
-    const stored = await this.find(sql, events)
-    const statuses = events.map((event, index) =>
-      stored[index] ? repeatStatus(event, stored[index]) : "conflict",
+    const stored = await this.sinks.find(sql, events)
+    const statuses = events.map((event) =>
+      stored.has(event.key) ? repeatStatus(event, stored.get(event.key)!) : "conflict",
     )
     return this.report(sql, events, statuses, reason)
   }
@@ -79,28 +79,19 @@ export class LogWriter {
     return lanes.map((lane) => statuses[lane].next().value!)
   }
 
-  private find(sql: Sql, events: KeyedEvent[]): Promise<(StoredEvent | undefined)[]> {
-    return this.sinks.dispatch(events, async (sink, own) => {
-      const keys = own.map(({ key }) => key)
-      const found = new Map((await sink.find(sql, keys)).map((row) => [row.key, row]))
-      return keys.map((key) => found.get(key))
-    })
-  }
-
   /** A sink takes distinct keys, so a repeat is judged here, against the first of its key. */
   private async appendInOrder(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     const firsts = firstOfEachKey(events)
     const distinct =
       firsts.size === events.length ? events : [...firsts.values()].map((index) => events[index])
-    const statuses = await this.sinks.dispatch(distinct, (sink, own) => sink.append(sql, own))
+    const statuses = await this.sinks.append(sql, distinct)
     if (distinct === events) return statuses
 
     const byKey = new Map(distinct.map((event, index) => [event.key, statuses[index]]))
     const repeats = events.filter(
       (event, index) => firsts.get(event.key) !== index && byKey.get(event.key) === "conflict",
     )
-    const stored = await this.find(sql, repeats)
-    const winners = new Map(repeats.map(({ key }, index) => [key, stored[index]]))
+    const winners = await this.sinks.find(sql, repeats)
     return events.map((event, index) => {
       const first = firsts.get(event.key)!
       return first === index

@@ -9,7 +9,7 @@ import type { Context } from "../context"
 import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
 import type { Sql } from "../sink"
-import type { Flusher } from "./flusher"
+import type { Flushers } from "./flushers"
 
 type Negative = { event: KeyedEvent; index: number }
 
@@ -95,7 +95,7 @@ export async function checkPricedProperties(
  */
 export async function checkOriginals(
   { database, sinks }: Context,
-  flusher: Pick<Flusher, "flush">,
+  flushers: Flushers,
   { events, negatives }: { events: KeyedEvent[]; negatives: Negative[] },
 ): Promise<void> {
   const corrections = negatives.flatMap((negative) => {
@@ -103,13 +103,11 @@ export async function checkOriginals(
     return key ? [{ ...negative, key }] : []
   })
   if (corrections.length === 0) return
-  await flusher.flush()
-  const keys = corrections.map(({ key }) => key)
+  const wanted = corrections.map(({ event, key }) => ({ meter: event.meter, key }))
+  for (const meter of new Set(wanted.map(({ meter }) => meter))) await flushers.flush(meter)
   // The first write of a key wins, and the log's came before any of this call's.
   const originals = new Map<string, EventFacts>(events.toReversed().map((event) => [event.key, event]))
-  for (const sink of sinks.all) {
-    for (const event of await sink.find(database.checks, keys)) originals.set(event.key, event)
-  }
+  for (const [key, event] of await sinks.find(database.checks, wanted)) originals.set(key, event)
   for (const { event, index, key } of corrections) {
     const path = `events[${index}]`
     const original = originals.get(key)

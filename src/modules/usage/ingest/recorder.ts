@@ -7,9 +7,10 @@ import { recordOptionsSchema } from "../../../core/requests/recording"
 import type { RecordResult, RecordStatus } from "../../../core/requests/recording"
 import type { Context } from "../context"
 import type { Lifecycle } from "../lifecycle"
-import type { Flusher, Submitted } from "./flusher"
+import type { Submitted } from "./flusher"
+import type { Flushers } from "./flushers"
 import { firstOfEachKey } from "./log-writer"
-import { checkAggregation, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
+import { checkAggregation, checkOriginals, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
 
 /** A loop of awaited calls never leaves the microtask queue, which would starve the flush and the shop. */
 const EVENTS_PER_TURN = 256
@@ -28,7 +29,7 @@ export class Recorder {
 
   constructor(
     private readonly context: Context,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly lifecycle: Pick<Lifecycle, "ready">,
   ) {}
 
@@ -78,12 +79,14 @@ export class Recorder {
     const { events, negatives } = prepared
     const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
-    if (negatives.length > 0)
+    if (negatives.length > 0) {
       await checkPricedProperties(this.context.database.checks, this.context.options, negatives)
+      await checkOriginals(this.context, this.flushers, prepared)
+    }
     const starting = this.lifecycle.ready()
     if (starting) await starting
 
-    const submitted = this.flusher.submit(events, waits)
+    const submitted = this.flushers.for(events).submit(events, waits)
     if (submitted) return recordResult(prepared, await submitted)
     this.sinceTurn += events.length
     if (this.sinceTurn >= EVENTS_PER_TURN) {

@@ -7,9 +7,9 @@ import { isUnavailable } from "../../../core/errors"
 import { USAGE_MODULE } from "../constants"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
+import { loadSinks } from "../load-sinks"
 import { checkPlacement } from "../moves/boot-checks"
 import { parseOptions } from "../options"
-import { loadSinks } from "../sinks"
 
 /** Medusa gives a module a MikroORM manager by itself only when it has DML models, and a ledger has none. */
 export async function connectionLoader(

@@ -86,7 +86,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
 
       create type usage_measurement as (
         event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, root bytea,
-        hours bytea, fresh usage_hour[], behind boolean
+        hours bytea, fresh usage_hour[], behind boolean, any_moved boolean
       );
 
       -- One subject's sum and hashes. Stable, so rollups and rows come from the caller's one snapshot.
@@ -175,6 +175,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
+        any_moved boolean := exists (select from usage_home);
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
         for asked in
@@ -184,7 +185,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
                 and last_sequence < given.before), true) as complete,
               (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
                 sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
-                null, behind)::usage_measurement as measurement
+                null, behind, any_moved)::usage_measurement as measurement
             from (
               select * from usage_hour
               where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
@@ -204,6 +205,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
           end loop;
           m.fresh := null;
           m.behind := behind;
+          m.any_moved := any_moved;
           return next m;
         end loop;
         -- Last, so that the row locks are held for a moment only.

@@ -91,8 +91,11 @@ export class Migration20270104000900UsageSinks extends Migration {
         subject text not null,
         before_ms bigint,
         asked_ms bigint not null,
-        due_ms bigint not null
+        due_ms bigint not null,
+        -- Whether committed rows are still to be removed.
+        pending boolean not null
       );
+      create index usage_sink_deletion_pending on usage_sink_deletion (subject) where pending;
     `)
   }
 

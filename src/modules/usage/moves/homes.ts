@@ -4,10 +4,12 @@ import type { Sql } from "../sink"
 /** The sink that holds a meter's events, and the one that they are being copied to. */
 export type Home = { sink: string; target: string | null }
 
+export type Homes = Map<string, Home>
+
 export const IN_POSTGRES: Home = { sink: POSTGRES_SINK, target: null }
 
 /** By meter, for all of them or those named. One that is not there lives in Postgres. */
-export async function readHomes(sql: Sql, meters: string[] | null = null): Promise<Map<string, Home>> {
+export async function readHomes(sql: Sql, meters: string[] | null = null): Promise<Homes> {
   const rows = await sql.query<Home & { meter: string }>(
     "select meter, sink, target from usage_home where $1::text[] is null or meter = any ($1)",
     [meters],
@@ -31,14 +33,14 @@ export function changeHomes(sql: Sql, statement: string, values: unknown[]): Pro
   })
 }
 
-/** Gives new meters to a sink, unless a process with other options has written to Postgres first. */
-export async function claimHomes(sql: Sql, meters: string[], sink: string): Promise<void> {
+/** Gives each new meter to its sink, unless a process with other options has written to Postgres first. */
+export async function claimHomes(sql: Sql, meters: string[], sinks: string[]): Promise<void> {
   await changeHomes(
     sql,
     `insert into usage_home (meter, sink, adopted)
-     select meter, case when (select min(hour) from usage_meter_hours(m.id)) is not null then $3 else $2 end, true
-     from (select meter, usage_meter_id(meter) as id from unnest($1::text[]) as meter offset 0) m
+     select meter, case when (select min(hour) from usage_meter_hours(m.id)) is not null then $3 else sink end, true
+     from (select *, usage_meter_id(meter) as id from unnest($1::text[], $2::text[]) as n(meter, sink) offset 0) m
      on conflict do nothing`,
-    [meters, sink, POSTGRES_SINK],
+    [meters, sinks, POSTGRES_SINK],
   )
 }

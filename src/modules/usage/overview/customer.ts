@@ -4,7 +4,6 @@ import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
 import { meterOptions } from "../options"
-import { metersWithEvents } from "../periods/rate-from-log"
 import type { Subjects } from "../periods/subjects"
 import type { Reader } from "../reads/reader"
 import { dayOf } from "./days"
@@ -24,7 +23,7 @@ export class CustomerView {
     const window = { from: period?.startsAt ?? iso(month.from), to: period?.endsAt ?? iso(month.to) }
 
     const meters: CustomerUsage["meters"] = []
-    const [used] = await metersWithEvents(database.reads, sinks, [subject])
+    const [used] = await sinks.metersOf(database.reads, [subject])
     for (const meter of used.sort()) {
       const { rows } = await this.reader.breakdown({ meter, subject, ...window, interval: "day" })
       const days = rows.map(({ from, total }) => ({ day: dayOf(Date.parse(from)), total }))

@@ -4,7 +4,6 @@ import { listSubjectsSchema } from "../../../core/requests/overview"
 import type { SubjectPage } from "../../../core/requests/overview"
 import { decodeCursor, pageOf } from "../../../core/requests/paging"
 import type { Context } from "../context"
-import { metersWithEvents } from "../periods/rate-from-log"
 import type { Upkeep } from "../upkeep"
 
 export class Directory {
@@ -33,9 +32,8 @@ export class Directory {
       [search, after?.[0], limit + 1],
     )
     const { rows, nextCursor } = pageOf(found, limit, ({ subject }) => [subject])
-    const meters = await metersWithEvents(
+    const meters = await sinks.metersOf(
       database.reads,
-      sinks,
       rows.map(({ subject }) => subject),
     )
     return { subjects: rows.map((row, index) => ({ ...row, meters: meters[index].sort() })), nextCursor }

@@ -48,7 +48,7 @@ async function surveyMeter(
 ): Promise<MeterSurvey | null> {
   const { options, sinks, database } = context
   const cells = (edges: number[], bySubject: boolean): Promise<BreakdownCell[]> =>
-    sinks.of(meter).breakdown(database.reads, {
+    sinks.breakdown(database.reads, {
       ...selectionOf(options, { ...month, meter }),
       edges,
       bySubject,

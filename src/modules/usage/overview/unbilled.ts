@@ -87,7 +87,7 @@ export async function findUnbilled(
     if (asked.length === 0) continue
 
     const selections = asked.map(({ selection }) => selection)
-    const measures = await context.sinks.of(meter).measure(sql, selections, { fromRows: false })
+    const measures = await context.sinks.measure(sql, selections, { fromRows: false })
     asked.forEach(({ tally }, index) => (tally.eventCount += measures[index].eventCount))
     found.push(...new Set(asked.map(({ tally }) => tally).filter(({ eventCount }) => eventCount > 0)))
   }

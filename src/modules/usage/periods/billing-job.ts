@@ -9,7 +9,6 @@ import { isolate } from "../isolate"
 import type { Upkeep } from "../upkeep"
 import { freeze } from "./freeze"
 import type { PeriodRef } from "./freeze"
-import { metersWithEvents } from "./rate-from-log"
 import { openDuePeriods } from "./schedule"
 import type { PeriodRow } from "./store"
 
@@ -117,7 +116,7 @@ export class BillingJob {
         } catch (error) {
           if (!isUnavailable(error)) throw error
           // One subject's statement can time out in every run. It is an outage only if a light read fails too.
-          await metersWithEvents(database.reads, sinks, [some[0].subject])
+          await sinks.metersOf(database.reads, [some[0].subject])
           throw new UsageError("not_allowed", messageOf(error))
         }
       },

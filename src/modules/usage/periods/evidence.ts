@@ -27,7 +27,7 @@ export async function* evidenceText(
     const selection = { ...SUM, meter, subject, from, to, match: null, except: [], before: last.watermark }
     const query: EventQuery = { ...selection, after: null, limit: EVENTS_AT_ONCE, withMetadata: false }
     do {
-      const page = await sinks.of(meter).list(database.reads, query)
+      const page = await sinks.list(database.reads, query)
       events += page.length
       query.after = page[EVENTS_AT_ONCE - 1] ?? null
       if (page.length === 0) break

@@ -13,16 +13,6 @@ export type Rating = {
 
 export type RatingSource = { before?: number; fromRows: boolean }
 
-/** For each subject, the meters on which it has events in the sink that holds them. */
-export async function metersWithEvents(sql: Sql, sinks: Sinks, subjects: string[]): Promise<string[][]> {
-  const meters = subjects.map((): string[] => [])
-  for (const sink of sinks.all) {
-    const found = await sink.metersOf(sql, subjects)
-    found.forEach((own, index) => meters[index].push(...own.filter((meter) => sinks.of(meter) === sink)))
-  }
-  return meters
-}
-
 /** Measures the periods' lines in the log, all in one go, and rates them. */
 export async function rateFromLog(
   sql: Sql,
@@ -30,15 +20,15 @@ export async function rateFromLog(
   periods: RatedPeriod[],
   source: RatingSource,
 ): Promise<Rating[]> {
-  const meters = await metersWithEvents(
+  const meters = await sinks.metersOf(
     sql,
-    sinks,
     periods.map(({ subject }) => subject),
   )
   const selections = periods.map((period, index) => lineSelections(period, meters[index]))
-  const measures = await sinks.dispatch(
+  const measures = await sinks.measure(
+    sql,
     selections.flat().map((selection) => Object.assign(selection, { before: source.before })),
-    (sink, own) => sink.measure(sql, own, source),
+    source,
   )
   let start = 0
   return periods.map((period, index) => {

@@ -12,7 +12,6 @@ import { subjectsAfter } from "../database/subjects"
 import { selectionOf } from "../reads/reader"
 import type { Sql } from "../sink"
 import type { Upkeep } from "../upkeep"
-import { metersWithEvents } from "./rate-from-log"
 
 export type GapUsage = Window & Measure & { subject: string; meter: string }
 
@@ -34,20 +33,17 @@ export async function usageInGaps(
   const withGaps = subjects
     .map((subject, index) => ({ subject, gaps: gapsIn(window, rows[index].covered) }))
     .filter(({ gaps }) => gaps.length > 0)
-  const meters = await metersWithEvents(
+  const meters = await sinks.metersOf(
     sql,
-    sinks,
     withGaps.map(({ subject }) => subject),
   )
   const asked = withGaps.flatMap(({ subject, gaps }, index) =>
     gaps.flatMap((gap) => meters[index].sort().map((meter) => ({ subject, meter, ...gap }))),
   )
-  const measures = await sinks.dispatch(asked, (sink, own) =>
-    sink.measure(
-      sql,
-      own.map((gap) => selectionOf(options, gap)),
-      { fromRows: false },
-    ),
+  const measures = await sinks.measure(
+    sql,
+    asked.map((gap) => selectionOf(options, gap)),
+    { fromRows: false },
   )
   return asked
     .map((gap, index) => ({ ...gap, ...measures[index] }))

@@ -3,7 +3,7 @@ import { decisionOf } from "../../../core/quota"
 import type { Account } from "../../../core/quota"
 import type { Context } from "../context"
 import { erasedKeys } from "../erasure/erased-keys"
-import type { Flusher } from "../ingest/flusher"
+import type { Flushers } from "../ingest/flushers"
 import { isolate } from "../isolate"
 import type { Sql } from "../sink"
 import { announceThresholds, lockAccounts } from "./accounts"
@@ -35,7 +35,7 @@ export async function ifReachable<Result>(
 export class Decider {
   constructor(
     private readonly context: Context,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly lastSeen: LastSeen,
   ) {}
 
@@ -89,7 +89,7 @@ export class Decider {
     if (announced) void outbox.deliver()
     for (const account of accounts) this.lastSeen.remember(account)
     return outcomes.map(({ answer, event, hold }, index) => {
-      if (event && inDoubt) this.flusher.tryQueue([event], true)
+      if (event && inDoubt) this.flushers.for([event]).tryQueue([event], true)
       if (hold && inDoubt) answer.reservationId = hold.id += OFFLINE_SUFFIX
       this.lastSeen.rememberOutcome(claims[index], outcomes[index])
       return inDoubt ? { ...answer, degraded: true } : answer
@@ -99,15 +99,10 @@ export class Decider {
   private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
     const keyed = claims.filter(({ key }) => key !== null)
     const consuming = keyed.filter((claim) => "event" in claim)
-    const events: Taken["events"] = new Map()
-    await this.context.sinks.dispatch(consuming, async (sink, own) => {
-      for (const event of await sink.find(
-        sql,
-        own.map(({ key }) => key!),
-      ))
-        events.set(event.key, event)
-      return own
-    })
+    const events = await this.context.sinks.find(
+      sql,
+      consuming.map(({ event }) => event),
+    )
     const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
     const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
       const { subject, meter } = reserving.get(hold.key)!
@@ -134,8 +129,8 @@ export class Decider {
     const marked = "id" in claim ? { ...claim, id: claim.id + OFFLINE_SUFFIX } : claim
     const outcome = decide(marked, account, this.lastSeen.taken, now)
     // A reservation is a promise to take its events later, even into a full buffer.
-    if (outcome.hold && !this.flusher.buffer.hasRoomFor(1)) return refuse()
-    if (outcome.event && !this.flusher.tryQueue([outcome.event])) return refuse()
+    if (outcome.hold && !this.flushers.postgres.buffer.hasRoomFor(1)) return refuse()
+    if (outcome.event && !this.flushers.for([outcome.event]).tryQueue([outcome.event])) return refuse()
     this.lastSeen.rememberOutcome(claim, outcome)
     this.lastSeen.remember(account)
     return { ...outcome.answer, degraded: true }

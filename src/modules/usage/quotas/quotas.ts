@@ -8,7 +8,7 @@ import { checkQuotaSchema, parseConsume, reserveSchema } from "../../../core/req
 import type { QuotaDecision, Reservation } from "../../../core/requests/quotas"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
-import type { Flusher } from "../ingest/flusher"
+import type { Flushers } from "../ingest/flushers"
 import { checkAggregation } from "../ingest/meter-rules"
 import type { Lifecycle } from "../lifecycle"
 import { reviewAccounts } from "./accounts"
@@ -25,11 +25,11 @@ export class Quotas {
 
   constructor(
     private readonly context: Context,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly lastSeen: LastSeen,
     private readonly lifecycle: Pick<Lifecycle, "ready">,
   ) {
-    const decider = new Decider(context, flusher, lastSeen)
+    const decider = new Decider(context, flushers, lastSeen)
     this.claims = new Batcher(async (claims) => {
       await this.flushFor(claims)
       return decider.decide(claims)
@@ -85,15 +85,18 @@ export class Quotas {
   /** What this process has queued for these subjects counts in their decisions. */
   private async flushFor(pairs: Pair[]): Promise<void> {
     await this.lifecycle.ready()
-    if (this.flusher.buffer.size === 0) return
+    const { database } = this.context
+    const { postgres, all } = this.flushers
+    if (database.down || all.every(({ buffer }) => buffer.size === 0)) return
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))
-    const { database } = this.context
-    if (database.down) return
-    if (!this.flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))) return
-    // A failed flush is tried again only after a pause, which is worth waiting for only if the database is back.
-    if (this.flusher.failure && !(await ifReachable(this.context, () => databaseNow(database.checks)))) return
-    // A failed flush is in the status already, and must not stop the decision.
-    await this.flusher.flush().catch(() => {})
+    const isBack = (): Promise<unknown> => ifReachable(this.context, () => databaseNow(database.checks))
+    for (const flusher of all) {
+      if (!flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))) continue
+      // A failed flush is tried again only after a pause, which is worth waiting for only if its sink is back.
+      if (flusher.failure && !(flusher === postgres && (await isBack()))) continue
+      // A failed flush is in the status already, and must not stop the decision.
+      await flusher.flush().catch(() => {})
+    }
   }
 }

@@ -6,7 +6,8 @@ import { settleSchema } from "../../../core/requests/quotas"
 import type { Settlement } from "../../../core/requests/quotas"
 import type { Context } from "../context"
 import { lockSubjects } from "../database/locks"
-import type { Flusher, Submitted } from "../ingest/flusher"
+import type { Submitted } from "../ingest/flusher"
+import type { Flushers } from "../ingest/flushers"
 import { recordResult } from "../ingest/recorder"
 import type { Prepared, Recorder } from "../ingest/recorder"
 import { isolate } from "../isolate"
@@ -41,7 +42,7 @@ export class Settlements {
   constructor(
     private readonly context: Context,
     private readonly recorder: Recorder,
-    private readonly flusher: Flusher,
+    private readonly flushers: Flushers,
     private readonly lastSeen: LastSeen,
     private readonly thresholds: ThresholdWatch,
   ) {}
@@ -70,8 +71,9 @@ export class Settlements {
     const hold = this.lastSeen.hold(reservationId)
     if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
-    const queued = events.length === 0 || this.flusher.tryQueue(events, hold !== undefined)
-    return { statuses: queued ? null : await this.flusher.submit(events, false), alreadySettled: false }
+    const flusher = this.flushers.for(events)
+    const queued = events.length === 0 || flusher.tryQueue(events, hold !== undefined)
+    return { statuses: queued ? null : await flusher.submit(events, false), alreadySettled: false }
   }
 
   /** A reservation made without the database has no row there. */

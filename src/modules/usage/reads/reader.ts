@@ -56,9 +56,9 @@ export class Reader {
   async aggregate(input: unknown): Promise<Reading.UsageSnapshot> {
     const { options, sinks, database } = this.context
     const selection = selectionOf(options, parse(Reading.aggregateSchema, input))
-    const measure = await this.upkeep.readCurrent(async () => {
+    const measure = await this.upkeep.readCurrent(selection.meter, async () => {
       const asked = [{ ...selection, withoutHours: true }]
-      return (await sinks.of(selection.meter).measure(database.reads, asked, { fromRows: false }))[0]
+      return (await sinks.measure(database.reads, asked, { fromRows: false }))[0]
     })
     const { sink } = meterOptions(options, selection.meter)
     return { ...snapshotFacts(selection, measure), sink, computedAt: iso(Date.now()) }
@@ -74,10 +74,10 @@ export class Reader {
       limit: request.limit + 1,
       withMetadata: true,
     }
-    await this.upkeep.beforeRead()
+    await this.upkeep.beforeRead(query.meter)
     const found = request.idempotencyKey
       ? await this.findByIdempotencyKey(query, request.idempotencyKey)
-      : await sinks.of(query.meter).list(database.reads, query)
+      : await sinks.list(database.reads, query)
     const { rows, nextCursor } = pageOf(found, request.limit, (last) => [last.occurredAt, last.key])
     return { events: rows.map(toUsageEvent), nextCursor }
   }
@@ -88,8 +88,8 @@ export class Reader {
     const groupBy = [request.groupBy ?? []].flat()
     const named = groupBy.filter((name) => name !== "subject")
     const edges = bucketEdges(request, request.interval, request.timeZone)
-    await this.upkeep.beforeRead()
-    const cells = await sinks.of(request.meter).breakdown(database.reads, {
+    await this.upkeep.beforeRead(request.meter)
+    const cells = await sinks.breakdown(database.reads, {
       ...selectionOf(options, request),
       edges,
       bySubject: groupBy.includes("subject"),
@@ -140,10 +140,14 @@ export class Reader {
   /** The idempotency key itself is not stored: it is found by the key that it gives for each subject. */
   private async findByIdempotencyKey(query: EventQuery, idempotencyKey: string): Promise<StoredEvent[]> {
     const { sinks, database } = this.context
+    const { meter } = query
     const found: StoredEvent[] = []
     for await (const subjects of subjectBatches(database.reads, query.subject, 5_000)) {
-      const keys = subjects.map((subject) => keyOf("explicit", query.meter, subject, idempotencyKey))
-      found.push(...(await sinks.of(query.meter).find(database.reads, keys)))
+      const wanted = subjects.map((subject) => ({
+        meter,
+        key: keyOf("explicit", meter, subject, idempotencyKey),
+      }))
+      found.push(...(await sinks.find(database.reads, wanted)).values())
     }
     const compare = (
       left: NonNullable<EventQuery["after"]>,

@@ -9,13 +9,6 @@ export async function readCommitted(sql: Sql): Promise<Committed> {
   return ranges ?? []
 }
 
-/** A store may be slower than the limit that frees a frozen process's locks. Past this one the append fails, safely. */
-export async function waitUpTo(transaction: Sql, seconds: number): Promise<void> {
-  await transaction.query("select set_config('idle_in_transaction_session_timeout', $1, true)", [
-    `${seconds}s`,
-  ])
-}
-
 type Stretch = { subject: string; meter: string; first: number; last: number }
 
 /** For each subject and meter among the events, its first and last instant. */

@@ -8,7 +8,7 @@ export type Committed = [first: number, end: number][]
  * read must leave out the rows whose insert is not in `committed`, and see all of those whose insert is.
  */
 export interface EventStore {
-  /** Called before any other method, and again until it succeeds. With `hasEvents`, missing tables are a fault. */
+  /** Called first, and again after a failure. With `hasEvents`, missing tables are a fault. */
   open(state: { hasEvents: boolean }): Promise<void>
   /** Stores each event with the number `insert`, and resolves once all are durable. It may fail halfway. */
   insert(events: StoredEvent[], insert: number): Promise<void>

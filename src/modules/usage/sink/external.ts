@@ -10,11 +10,11 @@ import type {
 } from "."
 import { repeatStatus } from "../../../core/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/event"
-import { insertAndCommit, readCommitted, waitUpTo } from "./commits"
-import { deleteFromStore, repeatDeletions } from "./deletions"
+import { keyBytes } from "../../../providers/postgres/encoding"
+import { insertAndCommit, readCommitted } from "./commits"
+import { Deletions } from "./deletions"
 import type { Committed, EventStore } from "./event-store"
 
-const APPEND_SECONDS = 30
 const WITHOUT_METADATA = 1
 const DROPPED = 2
 
@@ -22,7 +22,8 @@ type Locked = { subjectIds: Map<string, number>; hasCutoffs: boolean; sequence: 
 
 async function lockSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<Locked> {
   const subjects = [...new Set(events.map(({ subject }) => subject))]
-  await waitUpTo(transaction, APPEND_SECONDS)
+  // A store may be slower than the limit that frees a frozen process's locks. Past this one the append fails, safely.
+  await transaction.query("set local idle_in_transaction_session_timeout = '30s'")
   const [{ ids, ...locked }] = await transaction.query<Omit<Locked, "subjectIds"> & { ids: number[] }>(
     `select to_json(ids) as ids, has_cutoffs as "hasCutoffs", nextval('usage_sequence') as sequence, usage_now() as now
      from usage_lock_subjects($1)`,
@@ -38,11 +39,12 @@ async function applyCutoffs(
 ): Promise<number[]> {
   const numbers = new Map([...subjectIds.keys()].map((subject, index) => [subject, index + 1]))
   const [{ verdicts }] = await transaction.query<{ verdicts: number[] }>(
-    "select to_json(usage_apply_cutoffs($1, $2, $3, $4, $5)) as verdicts",
+    "select to_json(usage_apply_cutoffs($1, $2, $3, $4, $5, $6)) as verdicts",
     [
       [...subjectIds.keys()],
       [...subjectIds.values()],
       events.map(({ subject }) => numbers.get(subject)),
+      keyBytes(events.map(({ key }) => key)),
       events.map(({ occurredAt }) => occurredAt),
       events.map(({ acceptedAt }) => acceptedAt),
     ],
@@ -53,15 +55,18 @@ async function applyCutoffs(
 /** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and sees no event. */
 export class ExternalSink implements UsageSink {
   private opening: Promise<void> | null = null
+  private readonly deletions: Deletions
 
   constructor(
     private readonly id: string,
     private readonly store: EventStore,
-  ) {}
+  ) {
+    this.deletions = new Deletions(id, store)
+  }
 
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     await this.open(sql)
-    return sql.transaction(async (transaction) => {
+    const appended = sql.transaction(async (transaction) => {
       const locked = await lockSubjectsOf(transaction, events)
       const verdicts = locked.hasCutoffs ? await applyCutoffs(transaction, events, locked) : []
       const known = await this.known(transaction, events)
@@ -90,6 +95,9 @@ export class ExternalSink implements UsageSink {
       await insertAndCommit(transaction, this.id, this.store, fresh, locked.subjectIds)
       return statuses
     })
+    // The next append then finds out whether the store answers before it locks its subjects.
+    appended.catch(() => (this.opening = null))
+    return appended
   }
 
   async restore(sql: Sql, events: StoredEvent[]): Promise<void> {
@@ -102,18 +110,26 @@ export class ExternalSink implements UsageSink {
   }
 
   async find(sql: Sql, keys: string[]): Promise<StoredEvent[]> {
-    return this.store.find(keys, await this.committed(sql))
+    const found = await this.store.find(keys, await this.committed(sql))
+    // An append holds locks, so it cannot wait for a deletion. What that will remove is left out here.
+    return this.deletions.asIfDone(sql, found)
   }
 
   async list(sql: Sql, query: EventQuery): Promise<StoredEvent[]> {
+    await this.finishDeletions(sql, [query.subject])
     return this.store.list(query, await this.committed(sql))
   }
 
   async measure(sql: Sql, selections: SinkSelection[]): Promise<SinkMeasure[]> {
+    await this.finishDeletions(
+      sql,
+      selections.map(({ subject }) => subject),
+    )
     return this.store.measure(selections, await this.committed(sql))
   }
 
   async breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
+    await this.finishDeletions(sql, [query.subject])
     return this.store.breakdown(query, await this.committed(sql))
   }
 
@@ -130,22 +146,28 @@ export class ExternalSink implements UsageSink {
   }
 
   async clearMetadata(sql: Sql, subject: string, before: number): Promise<void> {
-    await this.open(sql)
-    await deleteFromStore(sql, this.id, this.store, subject, before)
+    await this.deletions.note(sql, subject, before)
   }
 
   async erase(sql: Sql, subject: string): Promise<void> {
-    await this.open(sql)
-    await deleteFromStore(sql, this.id, this.store, subject, null)
+    await this.deletions.note(sql, subject, null)
     await sql.query("delete from usage_sink_meter where sink = $1 and subject_id = usage_subject_id($2)", [
       this.id,
       subject,
     ])
   }
 
+  /** Also before a read, which must not see what a failed call has left. */
+  async finishDeletions(sql: Sql, subjects: (string | null)[]): Promise<void> {
+    for (const deletion of await this.deletions.pending(sql, subjects)) {
+      await this.open(sql)
+      await this.deletions.apply(sql, deletion)
+    }
+  }
+
   async maintain(sql: Sql): Promise<void> {
     await this.open(sql)
-    await repeatDeletions(sql, this.id, this.store)
+    await this.deletions.repeat(sql)
   }
 
   async close(): Promise<void> {
@@ -166,7 +188,7 @@ export class ExternalSink implements UsageSink {
   }
 
   /** On first use, not at boot: a store that is down must not stop the shop. */
-  private async open(sql: Sql): Promise<void> {
+  async open(sql: Sql): Promise<void> {
     if (!this.opening) {
       const [state] = await sql.query<{ hasEvents: boolean }>(
         'select exists (select from usage_sink_meter where sink = $1) as "hasEvents"',

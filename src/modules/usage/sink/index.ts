@@ -34,6 +34,8 @@ export type SinkMeasure = Measure & {
   hours: Buffer
   /** Postgres only: rows of metered tables were waiting to enter the log. */
   behind?: boolean
+  /** Postgres only: some meter lives in another sink, so this may be of a copy that was left behind. */
+  anyMoved?: boolean
 }
 
 export type EventQuery = SinkSelection & {
@@ -61,6 +63,8 @@ export type BreakdownCell = {
 
 /** Where the log of some meters lives. Each method is given the host's Postgres, to use or to ignore. */
 export interface UsageSink {
+  /** Called before an append takes its locks, so that a sink that does not answer holds none. */
+  open?(sql: Sql): Promise<void>
   /** Appends events with distinct keys. The first write of a key wins for ever, and a retry is safe. */
   append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]>
   /** For a move: takes another sink's events as they are, skipping known keys. Called under their subjects' locks. */
@@ -79,6 +83,8 @@ export interface UsageSink {
   clearMetadata(sql: Sql, subject: string, before: number): Promise<void>
   /** Removes all of a subject's events and metadata. Called under the subject's lock. */
   erase(sql: Sql, subject: string): Promise<void>
+  /** For a sink that only notes the two above: carries them out, once their transaction has committed. */
+  finishDeletions?(sql: Sql, subjects: string[]): Promise<void>
   /** Background work, once a minute. */
   maintain?(sql: Sql): Promise<void>
   /** For a sink that keeps rollups: compares those of `subjects` with its rows. */
