@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict necwb9KoRPv0O8XubcuErVzg66I1ZW4WtwdqgYTEMeWv1FBduVLznhnNuhmwbPQ
+\restrict ZArr8VATTbLbmGBmVWqELHx0G57jpnl16rOVbZHRlEy3Hz8MrR7Ff64Py6F1wMa
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -54,7 +54,8 @@ CREATE TYPE public.usage_measurement AS (
 	root bytea,
 	hours bytea,
 	fresh public.usage_hour[],
-	behind boolean
+	behind boolean,
+	any_moved boolean
 );
 
 
@@ -102,7 +103,7 @@ CREATE FUNCTION public.usage_append(subjects text[], meters text[], subject_numb
           locked := usage_lock_subjects(subjects);
           subject_ids := locked.ids;
           if locked.has_cutoffs then
-            verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, occurred, accepted);
+            verdicts := usage_apply_cutoffs(subjects, subject_ids, subject_numbers, keys, occurred, accepted);
           end if;
         end if;
         meter_ids := usage_meter_ids(meters);
@@ -151,10 +152,10 @@ CREATE FUNCTION public.usage_append(subjects text[], meters text[], subject_numb
 
 
 --
--- Name: usage_apply_cutoffs(text[], integer[], integer[], bigint[], bigint[]); Type: FUNCTION; Schema: public; Owner: -
+-- Name: usage_apply_cutoffs(text[], integer[], integer[], bytea, bigint[], bigint[]); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.usage_apply_cutoffs(names text[], ids integer[], subject_numbers integer[], occurred bigint[], accepted bigint[]) RETURNS integer[]
+CREATE FUNCTION public.usage_apply_cutoffs(names text[], ids integer[], subject_numbers integer[], keys bytea, occurred bigint[], accepted bigint[]) RETURNS integer[]
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
     SET enable_bitmapscan TO 'off'
@@ -168,6 +169,8 @@ CREATE FUNCTION public.usage_apply_cutoffs(names text[], ids integer[], subject_
       begin
         select array_agg(case
             when least(e.occurred_ms, e.accepted_ms) < s.erased_ms then 2
+            when s.erased_ms is not null and exists (select from usage_erased_key where subject_id = s.id
+              and fingerprint = usage_fingerprint(substring(keys, e.position::integer * 32 - 31, 32)) offset 0) then 2
             when e.occurred_ms < s.cleared_before_ms or e.accepted_ms < s.cleared_ms then 1
             else 0 end order by e.position) into verdicts
         from unnest(subject_numbers, occurred, accepted) with ordinality as e(subject, occurred_ms, accepted_ms, position)
@@ -329,6 +332,15 @@ CREATE FUNCTION public.usage_filter_hint(wanted jsonb) RETURNS text
 
 
 --
+-- Name: usage_fingerprint(bytea); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.usage_fingerprint(key bytea) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    AS $$ select ('x' || encode(substring(sha256(key), 1, 8), 'hex'))::bit(64)::bigint $$;
+
+
+--
 -- Name: usage_hash_hour(integer, integer, integer, bigint, bigint, bigint, jsonb, jsonb[]); Type: FUNCTION; Schema: public; Owner: -
 --
 
@@ -378,7 +390,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select 'f1ccd2b3-65e5-4f04-bf4f-626c2aad9b93' $$;
+    AS $$ select '4a04e563-60ed-48e8-84db-1e98f9cb9ce0' $$;
 
 
 --
@@ -494,7 +506,7 @@ CREATE FUNCTION public.usage_mark_late(ids integer[], firsts bigint[], lasts big
         from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
         -- The subtraction keeps the planner off the index of all periods by their start.
         where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - p.from_ms >= 0
-          and (p.to_ms <= now_ms or p.closed_ms is not null) and not p.erased;
+          and (p.to_ms <= now_ms or p.closed_ms is not null or p.is_last) and not p.erased;
       end $$;
 
 
@@ -518,6 +530,7 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
+        any_moved boolean := exists (select from usage_home);
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
         for asked in
@@ -527,7 +540,7 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
                 and last_sequence < given.before), true) as complete,
               (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
                 sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
-                null, behind)::usage_measurement as measurement
+                null, behind, any_moved)::usage_measurement as measurement
             from (
               select * from usage_hour
               where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
@@ -547,6 +560,7 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
           end loop;
           m.fresh := null;
           m.behind := behind;
+          m.any_moved := any_moved;
           return next m;
         end loop;
         -- Last, so that the row locks are held for a moment only.
@@ -1147,6 +1161,16 @@ WITH (fillfactor='50');
 
 
 --
+-- Name: usage_erased_key; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.usage_erased_key (
+    fingerprint bigint NOT NULL,
+    subject_id integer NOT NULL
+);
+
+
+--
 -- Name: usage_grant; Type: TABLE; Schema: public; Owner: -
 --
 
@@ -1265,6 +1289,8 @@ CREATE TABLE public.usage_period (
     closed_ms bigint,
     adjusted_ms bigint,
     late_sequence bigint,
+    uninvoiced integer DEFAULT 0 NOT NULL,
+    is_last boolean DEFAULT false NOT NULL,
     erased boolean DEFAULT false NOT NULL,
     CONSTRAINT usage_period_check CHECK ((from_ms < to_ms))
 );
@@ -1387,7 +1413,8 @@ CREATE TABLE public.usage_sink_deletion (
     subject text NOT NULL,
     before_ms bigint,
     asked_ms bigint NOT NULL,
-    due_ms bigint NOT NULL
+    due_ms bigint NOT NULL,
+    pending boolean NOT NULL
 );
 
 
@@ -1496,13 +1523,22 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 30123, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 30123, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 30123, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 30126, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 30126, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 30126, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 30126, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 11371, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 11371, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 11371, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 11374, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 11374, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 11374, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 11374, 1, 3);
+
+
+--
+-- Data for Name: usage_erased_key; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.usage_erased_key VALUES (3777668666244919654, 2);
+INSERT INTO public.usage_erased_key VALUES (3231790369201212749, 2);
+INSERT INTO public.usage_erased_key VALUES (2599669301171969903, 2);
 
 
 --
@@ -1625,10 +1661,10 @@ INSERT INTO public.usage_meter OVERRIDING SYSTEM VALUE VALUES (4, 'calls');
 -- Data for Name: usage_period; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_period VALUES ('uprd_3bc864d678b120d548102135cf0e440f', 1, 1775001600000, 1777593600000, 1775001600000, 1777593600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', NULL, NULL, NULL, false);
-INSERT INTO public.usage_period VALUES ('uprd_3903e854c68b72fd37cf2c7bb735b944', 1, 1772323200000, 1775001600000, 1772323200000, 1775001600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, 1775088000000, NULL, false);
-INSERT INTO public.usage_period VALUES ('uprd_a31278ddfe13322df0c7bd2ec3306d53', 2, 1772323200000, 1775001600000, 1772323200000, 1775001600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, NULL, NULL, true);
-INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9', 2, 1775001600000, 1775088000001, 1775001600000, 1777593600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, NULL, NULL, true);
+INSERT INTO public.usage_period VALUES ('uprd_3bc864d678b120d548102135cf0e440f', 1, 1775001600000, 1777593600000, 1775001600000, 1777593600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', NULL, NULL, NULL, 0, false, false);
+INSERT INTO public.usage_period VALUES ('uprd_3903e854c68b72fd37cf2c7bb735b944', 1, 1772323200000, 1775001600000, 1772323200000, 1775001600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, 1775088000000, NULL, 2, false, false);
+INSERT INTO public.usage_period VALUES ('uprd_a31278ddfe13322df0c7bd2ec3306d53', 2, 1772323200000, 1775001600000, 1772323200000, 1775001600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, NULL, NULL, 1, false, true);
+INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9', 2, 1775001600000, 1775088000001, 1775001600000, 1777593600000, '{"plan":"pro","overrides":null,"anchor":"2026-03-01T00:00:00.000Z","interval":"month","timeZone":"UTC"}', '{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}}', 1775088000000, NULL, NULL, 1, true, true);
 
 
 --
@@ -1641,7 +1677,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_234aad47ef669503fb0f764df0b8b6cb', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_6ad26fab4eb72e369d3060c8223ce2bb', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -1772,6 +1808,14 @@ ALTER TABLE ONLY public.usage_counter
 
 ALTER TABLE ONLY public.usage_day
     ADD CONSTRAINT usage_day_pkey PRIMARY KEY (day, meter_id, writer);
+
+
+--
+-- Name: usage_erased_key usage_erased_key_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.usage_erased_key
+    ADD CONSTRAINT usage_erased_key_pkey PRIMARY KEY (subject_id, fingerprint);
 
 
 --
@@ -2014,6 +2058,13 @@ CREATE INDEX usage_period_due ON public.usage_period USING btree (to_ms, id) WHE
 
 
 --
+-- Name: usage_period_invoiced; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX usage_period_invoiced ON public.usage_period USING btree (from_ms, id) WHERE ((closed_ms IS NOT NULL) AND (uninvoiced = 0));
+
+
+--
 -- Name: usage_period_late; Type: INDEX; Schema: public; Owner: -
 --
 
@@ -2032,6 +2083,13 @@ CREATE INDEX usage_period_start ON public.usage_period USING btree (from_ms, id)
 --
 
 CREATE INDEX usage_period_subject ON public.usage_period USING btree (subject_id, to_ms);
+
+
+--
+-- Name: usage_period_uninvoiced; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX usage_period_uninvoiced ON public.usage_period USING btree (from_ms, id) WHERE (uninvoiced <> 0);
 
 
 --
@@ -2060,6 +2118,13 @@ CREATE INDEX usage_reservation_held ON public.usage_reservation USING btree (sub
 --
 
 CREATE INDEX usage_result_uninvoiced ON public.usage_result_state USING btree ("position") WHERE (invoiced_ms IS NULL);
+
+
+--
+-- Name: usage_sink_deletion_pending; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX usage_sink_deletion_pending ON public.usage_sink_deletion USING btree (subject) WHERE pending;
 
 
 --
@@ -2150,5 +2215,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict necwb9KoRPv0O8XubcuErVzg66I1ZW4WtwdqgYTEMeWv1FBduVLznhnNuhmwbPQ
+\unrestrict ZArr8VATTbLbmGBmVWqELHx0G57jpnl16rOVbZHRlEy3Hz8MrR7Ff64Py6F1wMa
 
