@@ -12,19 +12,31 @@ export function literal(text: string): string {
 
 export const hexOf = (key: string): string => key.slice(KEY_PREFIX.length)
 
-const JSON_TOKENS = /"(?:[^"\\]|\\.)*"|[[\]{},]/g
-
 /**
  * Puts each top-level member of canonical JSON on a line of its own. It is still JSON, and a property is then
  * found by its exact text: ClickHouse's JSON functions rewrite numbers, and give up on an integer like 1e20.
  */
 export function memberPerLine(properties: string): string {
-  let depth = 0
-  return properties.replace(JSON_TOKENS, (token) => {
-    if (token === "{" || token === "[") return depth++ === 0 ? "{\n" : token
-    if (token === "}" || token === "]") return --depth === 0 ? "\n}" : token
-    return token === "," && depth === 1 ? "\n,\n" : token
-  })
+  if (properties === "") return ""
+  let lines = "{\n"
+  let start = 1
+  for (let at = 1, depth = 0; at < properties.length - 1; at++) {
+    const sign = properties[at]
+    if (sign === '"') at = endOfString(properties, at)
+    else if (sign === "{" || sign === "[") depth++
+    else if (sign === "}" || sign === "]") depth--
+    else if (sign === "," && depth === 0) {
+      lines += `${properties.slice(start, at)}\n,\n`
+      start = at + 1
+    }
+  }
+  return `${lines}${properties.slice(start, -1)}\n}`
+}
+
+function endOfString(json: string, opening: number): number {
+  let at = opening + 1
+  while (at < json.length && json[at] !== '"') at += json[at] === "\\" ? 2 : 1
+  return at
 }
 
 export const CANONICAL_PROPERTIES = "replaceAll(properties, '\\n', '')"
