@@ -4,6 +4,7 @@ import { PostgresSink } from "../../src/providers/postgres/service"
 import { SUM } from "../../src/core/selection"
 import { columnTypes } from "../../src/modules/usage/database/driver"
 import { toKeyedEvent } from "../../src/core/event"
+import { keyOf } from "../../src/core/key"
 import type { Sql } from "../../src/modules/usage/sink"
 import { useLedger } from "./harness"
 
@@ -108,6 +109,26 @@ test("verifying reads each of its own events once, and no rollup", async () => {
   const read = await rowsRead(() => measure({}, true))
   expect(read.usage_hour).toBe(0)
   expect(read.usage_log).toBeLessThanOrEqual(EVENTS / SUBJECTS + HOURS + 1)
+})
+
+test("many events are hashed by parallel workers, to the same hashes, and only whole hours are kept", async () => {
+  await sink.append(
+    sql,
+    keyed(EVENTS).map((one) => ({
+      ...one,
+      subject: "large",
+      key: keyOf("explicit", "api", "large", one.key),
+    })),
+  )
+  const cut = { subject: "large", from: START + HOUR / 2 }
+  await client.query("set max_parallel_workers_per_gather = 0; discard plans")
+  const serial = await measure(cut, true)
+  await client.query("reset max_parallel_workers_per_gather; discard plans")
+
+  await rowsRead(async () => expect(await measure(cut)).toEqual(serial))
+  expect(nodes.map((node) => node["Node Type"])).toContain("Gather")
+  expect((await rowsRead(() => measure(cut))).usage_log).toBe(EVENTS / HOURS / 2)
+  expect(await sink.checkRollups(sql, ["large"], false)).toEqual([])
 })
 
 test.each(["s1", null])("a page of subject %s costs a page, wherever it is", async (subject) => {

@@ -109,13 +109,19 @@ export const READING_CHECKS = [
   ),
 
   check("filters on properties that are equal in type and value", async (s) => {
-    const events = sample("sum", s.subject, 400)
+    // Each holds the text of a filter below, and must not match it.
+    const lookalikes = [{ inner: { user: "a" } }, { 'x"user': "a" }, { a: ":", b: 1 }]
+    const events = sample("sum", s.subject, 400).map((event, index) => ({
+      ...event,
+      properties: lookalikes[index] ?? event.properties,
+    }))
     await recordSample(s, events)
     const filters: PropertyFilter[] = [
       ...AWKWARD_VALUES.map((user) => ({ user })),
       { [AWKWARD_NAME]: "a" },
       { model: "large", user: 1 },
       { absent: null },
+      { ":": "," },
     ]
     for (const match of filters) await compareSnapshot(s, events, selectionOf(s, { match }))
   }),

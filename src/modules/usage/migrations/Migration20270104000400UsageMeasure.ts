@@ -3,6 +3,8 @@ import { Migration } from "@medusajs/framework/mikro-orm/migrations"
 const BY_INDEX = `set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
   set enable_mergejoin = off set jit = off set plan_cache_mode = force_generic_plan`
 
+const SHARES = 8
+
 /** Totals and digests. docs/digests.md gives the bytes that are hashed here. */
 export class Migration20270104000400UsageMeasure extends Migration {
   override up(): void {
@@ -19,6 +21,12 @@ export class Migration20270104000400UsageMeasure extends Migration {
                 from jsonb_each(wanted) order by jsonb_typeof(value) = 'string' desc limit 1);
       end $$;
 
+      -- Whether that text alone proves a match, in properties that have neither nested objects nor escapes.
+      create function usage_hint_decides(wanted jsonb) returns boolean language plpgsql immutable strict as $$
+      begin
+        return (select count(*) = 1 and bool_and(jsonb_typeof(value) = 'string' and key !~ '^[],:}]') from jsonb_each(wanted));
+      end $$;
+
       -- Inlined by the planner. Filters hold scalars only, so containment is equality.
       create function usage_rows(
         of_subject integer, of_meter integer, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[]
@@ -26,8 +34,10 @@ export class Migration20270104000400UsageMeasure extends Migration {
         select * from usage_log l
         where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms >= from_ms and l.occurred_ms < to_ms
           and l.sequence < before
-          and (wanted is null
-            or case when strpos(l.properties, (select usage_filter_hint(wanted))) > 0 then l.properties::jsonb @> wanted end)
+          and (wanted is null or case
+            when strpos(l.properties, (select usage_filter_hint(wanted))) = 0 then false
+            when (select usage_hint_decides(wanted)) and l.properties not like '_%{%' and strpos(l.properties, E'\\\\') = 0 then true
+            else l.properties::jsonb @> wanted end)
           and (unwanted is null or (nullif(l.properties, '')::jsonb @> any (unwanted)) is not true)
       $$;
 
@@ -50,6 +60,23 @@ export class Migration20270104000400UsageMeasure extends Migration {
           ) leaves group by occurred_ms / 60000
         ) minutes having count(*) > 0
       $$;
+
+      -- The cost is what makes the planner give the shares to parallel workers, which read the caller's snapshot.
+      create function usage_hash_share(of_subject integer, of_meter integer, hours integer[], s usage_selection, share integer)
+      returns setof usage_hour language plpgsql stable parallel safe cost 1e8 rows 100 as $$
+      begin
+        return query select h.* from generate_series(share, cardinality(hours), ${SHARES}) as i,
+          usage_hash_hour(of_subject, of_meter, hours[i], s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) h;
+      end $$;
+
+      create function usage_hash_in_parallel(of_subject integer, of_meter integer, hours integer[], s usage_selection)
+      returns setof usage_hour language plpgsql stable as $$
+      begin
+        return query ${Array.from(
+          { length: SHARES },
+          (_, share) => `select * from usage_hash_share(of_subject, of_meter, hours, s, ${share + 1})`,
+        ).join(" union all ")};
+      end $$;
 
       -- The hours that have events, by skipping through the log's own index.
       create function usage_logged_hours(of_subject integer, of_meter integer, from_ms bigint, to_ms bigint)
@@ -105,15 +132,23 @@ export class Migration20270104000400UsageMeasure extends Migration {
           select *, unfiltered and first_ms >= from_ms and last_ms < to_ms and last_sequence < s.before as whole from usage_hour
           where not from_rows and subject_id = of_subject and meter_id = of_meter and hour between first_hour and last_hour
         ), to_hash as (
-          select hour, whole from rollups where hash is null or not whole
+          select hour, whole, event_count as size from rollups where hash is null or not whole
           union all
-          select hour, false from usage_logged_hours(of_subject, of_meter, from_ms, to_ms) as hour where from_rows
+          select hour, false, 500 from usage_logged_hours(of_subject, of_meter, from_ms, to_ms) as hour where from_rows
+        ), job as (
+          -- Starting workers takes a few milliseconds. Without rollups, the number of events is a guess.
+          select count(*) > 1 and sum(size) > 30000 as is_large from to_hash
         ), measured as (
           select hour, event_count, total, first_ms, last_ms, last_sequence, hash, null::usage_hour as fresh
           from rollups where hash is not null and whole
           union all
           select h.hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when whole then h end
           from to_hash t, usage_hash_hour(of_subject, of_meter, t.hour, from_ms, to_ms, s.before, s.wanted, s.unwanted) h
+          where not (select is_large from job)
+          union all
+          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when unfiltered and not from_rows then h end
+          from usage_hash_in_parallel(of_subject, of_meter, array(select hour from to_hash), s) h
+          where (select is_large from job)
           order by hour
         )
         select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
@@ -170,7 +205,6 @@ export class Migration20270104000400UsageMeasure extends Migration {
       language plpgsql ${BY_INDEX} as $$
       declare
         asked record;
-        s usage_selection;
         m usage_measurement;
         fresh usage_hour[] := '{}';
         one usage_hour;
@@ -178,9 +212,12 @@ export class Migration20270104000400UsageMeasure extends Migration {
         any_moved boolean := exists (select from usage_home);
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
+        -- usage_measure_subject would give the same, at the cost of two more calls for each.
         for asked in
-          select given as selection, cached.*
+          select given as selection, plain_sum and complete as is_cached, measurement
           from json_populate_recordset(null::usage_selection, selections) given, lateral (
+            select not from_rows and given.subject is not null and given.aggregation = 'sum'
+              and given.wanted is null and given.unwanted is null as plain_sum) kind, lateral (
             select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
                 and last_sequence < given.before), true) as complete,
               (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
@@ -191,15 +228,13 @@ export class Migration20270104000400UsageMeasure extends Migration {
               where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
                 and meter_id = (select id from usage_meter where name = given.meter collate "C")
                 and hour between (given.from_ms / 3600000)::integer and ((given.to_ms - 1) / 3600000)::integer
-                and not from_rows order by hour) h) cached
+                and plain_sum order by hour) h) cached
         loop
-          s := asked.selection;
-          if asked.complete and not from_rows and s.subject is not null and s.aggregation = 'sum'
-            and s.wanted is null and s.unwanted is null then
+          if asked.is_cached then
             return next asked.measurement;
             continue;
           end if;
-          m := usage_measure_selection(s, from_rows);
+          m := usage_measure_selection(asked.selection, from_rows);
           foreach one in array coalesce(m.fresh, '{}') loop
             fresh := array_append(fresh, one);
           end loop;
@@ -217,7 +252,8 @@ export class Migration20270104000400UsageMeasure extends Migration {
   override down(): void {
     this.addSql(`
       drop function usage_measure, usage_measure_selection, usage_cache_hashes, usage_measure_subject,
-        usage_subjects_in, usage_logged_meters, usage_logged_hours, usage_hash_hour, usage_rows, usage_filter_hint;
+        usage_subjects_in, usage_logged_meters, usage_logged_hours, usage_hash_in_parallel, usage_hash_share,
+        usage_hash_hour, usage_rows, usage_hint_decides, usage_filter_hint;
       drop type usage_measurement, usage_selection;
     `)
   }
