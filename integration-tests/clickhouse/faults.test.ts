@@ -1,6 +1,8 @@
 import { inspect } from "node:util"
-import { expect, test } from "vitest"
+import { expect, inject, onTestFinished, test } from "vitest"
 import { clickHouseProvider } from "../../scripts/lib/clickhouse-provider"
+import { startModule } from "../../scripts/lib/module"
+import { createDatabase } from "../../scripts/lib/postgres"
 import { DAY_MS } from "../../src/core/time"
 import { schemaStatements } from "../../src/providers/clickhouse/schema"
 import { literal } from "../../src/providers/clickhouse/sql"
@@ -71,10 +73,14 @@ test("records, reads and enforces the meters of Postgres while ClickHouse is dow
   const { usage } = await ledger.start({ ...options, billing, maxBufferedEvents: 4 })
   const sms = { meter: "sms", subject: "acme", quantity: 1 }
   gate.fault = "down"
-  await usage.record(["a", "b", "c", "d"].map((key) => call(key)))
+  await usage.record([...["a", "b"].map((key) => call(key)), sms])
+  const [aside, gated] = await Promise.all([usage.consume({ ...calls, quantity: 1 }), usage.consume(sms)])
+  expect([aside.degraded, gated]).toMatchObject([true, { used: 2, degraded: false }])
+  const { reservationId } = await usage.reserve({ ...sms, ttlMs: 1 })
+  await usage.settle({ reservationId: reservationId!, events: [call("c"), sms] })
   await expect(usage.record([call("e"), sms])).rejects.toThrow("These events were not accepted")
 
-  for (let sent = 0; sent < 20; sent++) await usage.record(sms)
+  for (let sent = 0; sent < 17; sent++) await usage.record(sms)
   expect(await usage.consume(sms)).toMatchObject({ used: 21, degraded: false })
   const always = { from: new Date(0), to: new Date(Date.now() + DAY_MS) }
   expect((await usage.aggregate({ meter: "sms", ...always })).total).toBe(21)
@@ -82,7 +88,7 @@ test("records, reads and enforces the meters of Postgres while ClickHouse is dow
   expect(await usage.getStatus()).toMatchObject({ healthy: false, buffer: { events: 4, capacity: 8 } })
   gate.fault = null
   await usage.flush()
-  expect(await total()).toBe(4)
+  expect(await total()).toBe(3)
 })
 
 test("stores nothing of a call to both sinks that fails in one", async () => {
@@ -170,7 +176,7 @@ test("an erasure whose transaction fails deletes nothing", async () => {
 })
 
 test("a slow deletion holds up no append, and nothing reads what it is about to remove", async () => {
-  const { usage, ledger, options, gate, total } = await behindGate()
+  const { usage, ledger, options, gate } = await behindGate()
   const other = (await ledger.start(options)).usage
   const { keys } = await usage.record(call("a", 10), wait)
   gate.fault = "hold"
@@ -181,7 +187,7 @@ test("a slow deletion holds up no append, and nothing reads what it is about to 
   const ahead = { occurredAt: new Date(Date.now() + 60_000) }
   expect((await other.record(call("b", 1, ahead), wait)).written).toBe(1)
   await expect(other.correct({ key: keys[0] })).rejects.toMatchObject({ type: "not_found" })
-  expect(await total()).toBe(0)
+  expect((await other.aggregate({ ...calls, ...YEAR })).total).toBe(0)
   await gate.release()
   expect((await erasing).results).toMatchObject([{ total: 10 }])
   const always = { from: YEAR.from, to: new Date(Date.now() + DAY_MS) }
@@ -198,17 +204,53 @@ test("clears and erases a subject that has nothing in ClickHouse while that is d
   await expect(usage.clearHistory({ subject: "acme" })).rejects.toMatchObject({ type: "unavailable" })
 })
 
-test("gives no insert's number out again after Postgres has lost its last draws", async () => {
-  const { usage, gate, total, ledger } = await behindGate()
+test("draws no number again after Postgres has gone back to a copy", async () => {
+  const { ledger, clickhouse, providers } = await createDatabases()
+  const options = { providers, sink: "clickhouse" }
+  const first = await startModule(ledger.url, options)
+  await first.usage.record(call("first"), wait)
+  await first.stop()
+  const copy = await createDatabase(inject("postgresUrl"), {
+    template: new URL(ledger.url).pathname.slice(1),
+  })
+  onTestFinished(copy.drop)
+  const original = (await ledger.start(options)).usage
+  for (const key of ["a", "b", "c"]) await original.record(call(key, 10, { metadata: { key } }), wait)
+
+  const restored = await startModule(copy.url, options)
+  onTestFinished(restored.stop)
+  await restored.usage.clearHistory({ subject: "acme" })
+  expect(await clickhouse.query("SELECT 1 FROM usage_events WHERE metadata != ''")).toEqual([])
+  for (const key of ["c", "b", "a"]) await restored.usage.record(call(key, 10), wait)
+  expect((await restored.usage.aggregate({ ...calls, ...YEAR })).total).toBe(31)
+})
+
+test("sets no event aside for an error that a look-up of keys gives", async () => {
+  const { usage, clickhouse } = await behindGate()
   await usage.record(call("first"), wait)
-  const [{ last_value }] = await ledger.sql("select last_value from usage_sink_insert")
-  gate.fault = "unanswered"
-  await expect(usage.record(call("a", 10), wait)).rejects.toThrow()
+  await clickhouse.command("RENAME TABLE usage_keys TO aside")
+  await clickhouse.command(
+    "CREATE TABLE usage_keys (text String, key_end UInt64 ALIAS toUInt64(text)) ENGINE = MergeTree ORDER BY text",
+  )
+  await clickhouse.command("INSERT INTO usage_keys VALUES ('no number')")
+  await expect(usage.record(call("a"), wait)).rejects.toThrow("is not available (CANNOT_PARSE")
+  expect((await usage.listProblems()).problems).toEqual([])
+})
+
+test("the billing job stops at an outage, and blames no period", async () => {
+  const { ledger, options, gate } = await behindGate()
+  const { usage } = await ledger.start({ ...options, plans: { pro: { currency: "usd" } } })
+  await usage.record(call("a", 1, { occurredAt: new Date(Date.now() - 2 * DAY_MS) }), wait)
+  await usage.subscribe({
+    subject: "acme",
+    plan: "pro",
+    interval: "day",
+    anchor: new Date(Date.now() - 3 * DAY_MS),
+  })
+  gate.fault = "down"
+  await expect(usage.runBilling()).rejects.toMatchObject({ type: "unavailable" })
   gate.fault = null
-  // What recovery from a crash does.
-  await ledger.sql(`truncate usage_sink_epoch; select setval('usage_sink_insert', ${last_value})`)
-  await usage.record(call("a", 10), wait)
-  expect(await total()).toBe(11)
+  expect((await usage.runBilling()).failed).toEqual([])
 })
 
 test("keeps one row in Postgres for any number of appends", async () => {

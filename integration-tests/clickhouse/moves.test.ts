@@ -217,6 +217,18 @@ test("keeps a meter with a quota or a metered table in Postgres", async () => {
   await expect(usage.moveMeter({ meter: "typo", to: "clickhouse" })).rejects.toThrow("has no events")
 })
 
+test("refuses a quota on a meter that has moved, though the options do not say so yet", async () => {
+  const { usage, start } = await setUp()
+  const quotas = [{ meter: "calls", limit: 5 }]
+  const withPlan = (await start({ plans: { pro: { currency: "usd" } } })).usage
+  await usage.record(callsOf("acme", 1), wait)
+  await move(usage, "clickhouse")
+  await expect(start({ billing: { ...billing, quotas } })).rejects.toThrow("needs the Postgres sink")
+  await expect(withPlan.subscribe({ subject: "acme", plan: "pro", overrides: { quotas } })).rejects.toThrow(
+    'lives in "clickhouse"',
+  )
+})
+
 test("loads on a database that is not migrated yet", async () => {
   const { ledger, providers } = await createDatabases()
   await migrateModule(ledger.url, "down")

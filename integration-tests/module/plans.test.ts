@@ -128,7 +128,7 @@ test("many events are hashed by parallel workers, to the same hashes, and only w
   await rowsRead(async () => expect(await measure(cut)).toEqual(serial))
   expect(nodes.map((node) => node["Node Type"])).toContain("Gather")
   expect((await rowsRead(() => measure(cut))).usage_log).toBe(EVENTS / HOURS / 2)
-  expect(await sink.checkRollups(sql, ["large"], false)).toEqual([])
+  expect((await ledger.usage.checkRollups({ subject: "large" })).wrong).toEqual([])
 })
 
 test.each(["s1", null])("a page of subject %s costs a page, wherever it is", async (subject) => {

@@ -18,6 +18,10 @@ export function keyOf(
   return KEY_PREFIX + hashParts(["usg1", form, meter, subject, ...identity])
 }
 
+export function keyBytes(keys: string[]): Buffer {
+  return Buffer.from(keys.map((key) => key.slice(KEY_PREFIX.length)).join(""), "hex")
+}
+
 export function idOf(prefix: string, ...parts: (string | number)[]): string {
   return `${prefix}_${hashParts([prefix, ...parts]).slice(0, 32)}`
 }

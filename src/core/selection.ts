@@ -1,5 +1,6 @@
 import type { PropertyFilter } from "./input"
 import type { JsonObject } from "./json"
+import { ALL_TIME } from "./time"
 import type { Window } from "./time"
 
 export const AGGREGATIONS = ["sum", "max", "latest", "unique"] as const
@@ -19,6 +20,10 @@ export type Selection = Window &
     /** Events that match any of these are left out. */
     except: PropertyFilter[]
   }
+
+export function allOf(meter: string, subject: string): Selection {
+  return { ...ALL_TIME, ...SUM, meter, subject, match: null, except: [] }
+}
 
 /** What a selection comes to. `root` is the hex SHA-256 at the top of its hash tree. */
 export type Measure = {

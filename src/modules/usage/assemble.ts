@@ -85,20 +85,28 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   const lastSeen = new LastSeen(options)
   const thresholds = new ThresholdWatch(context)
 
-  const write = async (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> => {
-    const { writer, database } = context
-    const statuses = await (whole
-      ? writer.appendOrSetAside(database.writes, events)
-      : writer.appendInLanes(database.writes, events))
-    thresholds.note(events, statuses)
-    return statuses
+  const { writer, database } = context
+  const noted = async (events: KeyedEvent[], written: Promise<WriteStatus[]>): Promise<WriteStatus[]> => {
+    thresholds.note(events, await written)
+    return written
   }
+  const write = (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> =>
+    noted(
+      events,
+      whole
+        ? writer.appendOrSetAside(database.writes, events)
+        : writer.appendInLanes(database.writes, events),
+    )
+  // In one piece, since such a sink pays more for each append than for each event.
+  const writeOutside = (events: KeyedEvent[]): Promise<WriteStatus[]> =>
+    noted(events, writer.appendOrSetAside(database.outside, events))
   const journal = new Journal(options.journalDir, context.warn)
   const replayer = new Replayer(journal, write, context.warn)
   const flushers = new Flushers({
     options,
     journal,
     write,
+    writeOutside,
     onError: (error) => context.errors.note("A flush", error),
   })
   const upkeep = new Upkeep(context, flushers, journal, replayer, thresholds)

@@ -97,8 +97,14 @@ export function meterOptions(options: MeterSettings, meter: string): MeterOption
   return { aggregation: "sum", ...declared, sink: declared?.sink ?? options.sink }
 }
 
-export function whyNoQuota(options: MeterSettings, meter: string): string | null {
-  const { aggregation, sink } = meterOptions(options, meter)
+export function isOutsidePostgres(options: MeterSettings, meter: string): boolean {
+  return meterOptions(options, meter).sink !== POSTGRES_SINK
+}
+
+/** `home` is the sink that holds the meter, which after a move the options do not know. */
+export function whyNoQuota(options: MeterSettings, meter: string, home = POSTGRES_SINK): string | null {
+  const { aggregation, sink: configured } = meterOptions(options, meter)
+  const sink = home === POSTGRES_SINK ? configured : home
   if (aggregation !== "sum") return `quotas are for sums, and "${meter}" is a ${aggregation}`
   return sink === POSTGRES_SINK ? null : `quotas need the Postgres sink, and "${meter}" lives in "${sink}"`
 }

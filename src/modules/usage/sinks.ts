@@ -39,6 +39,11 @@ export class Sinks {
     this.postgres = this.named(POSTGRES_SINK)
   }
 
+  /** Fails while a sink that has failed still does not answer. */
+  async open(sql: Sql): Promise<void> {
+    for (const sink of this.all) await sink.open?.(sql)
+  }
+
   /** All of the events commit, or none. */
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     if (events.length === 0) return []

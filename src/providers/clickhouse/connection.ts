@@ -10,7 +10,16 @@ const SPILL_BYTES = String(256 * 2 ** 20)
 // Each of these would change an answer or lose an insert if the server's profile had it otherwise.
 const SETTINGS: ClickHouseSettings = {
   async_insert: 0,
-  insert_deduplicate: 0,
+  insert_deduplicate: 1,
+  select_sequential_consistency: "1",
+  input_format_allow_errors_num: "0",
+  input_format_allow_errors_ratio: 0,
+  read_overflow_mode: "throw",
+  result_overflow_mode: "throw",
+  timeout_overflow_mode: "throw",
+  group_by_overflow_mode: "throw",
+  sort_overflow_mode: "throw",
+  set_overflow_mode: "throw",
   wait_end_of_query: 1,
   mutations_sync: "2",
   use_query_cache: 0,
@@ -24,7 +33,6 @@ const CLUSTER_SETTINGS: ClickHouseSettings = {
   distributed_foreground_insert: 1,
   insert_quorum: "auto",
   insert_quorum_parallel: 0,
-  select_sequential_consistency: "1",
   skip_unavailable_shards: 0,
 }
 
@@ -40,10 +48,10 @@ export function loadClient(): Promise<typeof import("@clickhouse/client")> {
 }
 
 /** Only the error's name is passed on: its message may hold SQL, events or the server's address. */
-function translate(error: unknown): Error {
+function translate(error: unknown, isInsert: boolean): Error {
   const { type, code } = error as { type?: string; code?: unknown }
   const cause = type ?? (typeof code === "string" ? code : "no answer")
-  if (BAD_DATA.test(cause)) return new RejectedDataError(`ClickHouse refused the data (${cause})`)
+  if (isInsert && BAD_DATA.test(cause)) return new RejectedDataError(`ClickHouse refused the data (${cause})`)
   return new UsageError("unavailable", `ClickHouse is not available (${cause}). Try again shortly.`)
 }
 
@@ -66,7 +74,7 @@ export class Connection {
   }
 
   async insert(table: string, rows: Readable): Promise<void> {
-    await this.request("short", (client, abort_signal) =>
+    await this.request("insert", (client, abort_signal) =>
       client.insert({ table, values: rows, format: "TabSeparated", abort_signal }),
     )
   }
@@ -76,11 +84,11 @@ export class Connection {
   }
 
   private async request<Result>(
-    patience: Patience,
+    kind: Patience | "insert",
     send: (client: ClickHouseClient, signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
     const client = await (this.client ??= this.connect())
-    const signal = AbortSignal.timeout(patience === "short" ? this.options.timeoutMs : LONG_TIMEOUT_MS)
+    const signal = AbortSignal.timeout(kind === "long" ? LONG_TIMEOUT_MS : this.options.timeoutMs)
     let giveUp!: () => void
     // The client watches the signal only until the answer's headers have come.
     const timedOut = new Promise<never>((_, reject) => (giveUp = () => reject(signal.reason)))
@@ -88,7 +96,7 @@ export class Connection {
     try {
       return await Promise.race([send(client, signal), timedOut])
     } catch (error) {
-      throw translate(error)
+      throw translate(error, kind === "insert")
     } finally {
       signal.removeEventListener("abort", giveUp)
     }

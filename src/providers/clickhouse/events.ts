@@ -15,14 +15,15 @@ const endOf = (key: string): string => key.slice(-KEY_END_DIGITS)
 
 // One text, since thousands of literals are slow to parse.
 const endsOf = (keys: string[]): string =>
-  `reinterpret(unhex(${literal(keys.map(endOf).join(""))}), 'Array(UInt64)')`
+  `SELECT reinterpretAsUInt64(substring(unhex(${literal(keys.map(endOf).join(""))}), 8 * number + 1, 8)) AS wanted
+   FROM numbers(${keys.length})`
 
 /** Those of `keys` whose end is known. Nearly always there is none, and this one narrow column is all that is read. */
 async function likelyKnown(connection: Connection, keys: string[]): Promise<string[]> {
   // A set of 16-bit numbers is a plain table, which rules most rows out far sooner than a hash set.
   const rows = await connection.rows<{ end: string }>(
-    `WITH ${endsOf(keys)} AS ends SELECT lower(hex(reinterpretAsFixedString(key_end))) AS end FROM usage_keys
-     PREWHERE toUInt16(key_end) IN (SELECT toUInt16(arrayJoin(ends))) WHERE key_end IN (SELECT arrayJoin(ends))`,
+    `WITH ends AS (${endsOf(keys)}) SELECT lower(hex(reinterpretAsFixedString(key_end))) AS end FROM usage_keys
+     PREWHERE toUInt16(key_end) IN (SELECT toUInt16(wanted) FROM ends) WHERE key_end IN (SELECT wanted FROM ends)`,
     "short",
   )
   const known = new Set(rows.map(({ end }) => end))
@@ -36,7 +37,7 @@ export async function find(
 ): Promise<StoredEvent[]> {
   const likely = keys.length === 0 ? [] : await likelyKnown(connection, keys)
   if (likely.length === 0) return []
-  const places = `SELECT meter, subject, occurred_ms FROM usage_keys WHERE key_end IN (SELECT arrayJoin(${endsOf(likely)}))`
+  const places = `SELECT meter, subject, occurred_ms FROM usage_keys WHERE key_end IN (${endsOf(likely)})`
   const wanted = `SELECT toFixedString(arrayJoin(splitByChar(',', ${literal(likely.map(hexOf).join())})), 64)`
   return connection.rows(
     shaped(`SELECT * FROM usage_events

@@ -1,7 +1,7 @@
 import type { AppendStatus, KeyedEvent } from "../../core/event"
+import { keyBytes } from "../../core/key"
 import { RejectedDataError } from "../../modules/usage/sink"
 import type { Sql } from "../../modules/usage/sink"
-import { keyBytes } from "./encoding"
 
 const STATUSES: Record<string, AppendStatus> = { w: "written", d: "duplicate", c: "conflict" }
 

@@ -1,9 +1,4 @@
-import { KEY_PREFIX } from "../../core/key"
 import type { SinkSelection } from "../../modules/usage/sink"
-
-export function keyBytes(keys: string[]): Buffer {
-  return Buffer.from(keys.map((key) => key.slice(KEY_PREFIX.length)).join(""), "hex")
-}
 
 /** The fields of the SQL type `usage_selection`. */
 export function selectionRecord(selection: SinkSelection): object {

@@ -1,5 +1,6 @@
+import { keyBytes } from "../../core/key"
 import type { EventQuery, Sql, StoredEvent } from "../../modules/usage/sink"
-import { keyBytes, selectionRecord } from "./encoding"
+import { selectionRecord } from "./encoding"
 
 // Subqueries, not joins: each is one index lookup whatever the planner thinks of the tables' sizes.
 const COLUMNS = `

@@ -21,6 +21,8 @@ export class Database {
   readonly decisions: Sql
   readonly checks: Sql
   readonly reads: Sql
+  /** For writes that wait for a sink outside Postgres. */
+  readonly outside: Sql
   private readonly share: Slots
   private readonly watchdog: Watchdog
 
@@ -31,6 +33,7 @@ export class Database {
     this.writes = this.lane(LANES, "short")
     this.decisions = this.lane(1, "short")
     this.checks = this.lane(1, "short")
+    this.outside = this.lane(1, "short")
     this.reads = this.lane(Math.max(1, share - 3), "long")
   }
 

@@ -1,37 +1,43 @@
-import { SUM } from "../../../core/selection"
-import { ALL_TIME } from "../../../core/time"
-import { keyBytes } from "../../../providers/postgres/encoding"
+import { keyBytes } from "../../../core/key"
+import { allOf } from "../../../core/selection"
 import type { Context } from "../context"
 import type { EventQuery, Sql } from "../sink"
 
 const KEYS_AT_ONCE = 2_000
 
-/** How many events of each meter have had their keys kept. */
-export type KeptKeys = Map<string, number>
+type Progress = { count: number; after: EventQuery["after"] }
 
-/** Keeps a fingerprint of each of the subject's keys. A meter that has not grown since `kept` is not read again. */
+/** By meter: how many events have had their keys kept, and the last of them. */
+export type KeptKeys = Map<string, Progress>
+
+/** Keeps a fingerprint of each of the subject's keys, going on from `kept`. */
 export async function keepKeys({ sinks }: Context, sql: Sql, subject: string, kept: KeptKeys): Promise<void> {
   const [meters] = await sinks.metersOf(sql, [subject])
   for (const meter of meters) {
-    const selection = { ...SUM, ...ALL_TIME, meter, subject, match: null, except: [] }
-    const whole = { edges: [ALL_TIME.from, ALL_TIME.to], bySubject: false, byProperties: [], limit: 1 }
-    const [cell] = await sinks.breakdown(sql, { ...selection, ...whole })
-    if (cell?.eventCount === kept.get(meter)) continue
+    const selection = allOf(meter, subject)
+    const keepFrom = async ({ count, after }: Progress): Promise<Progress> => {
+      for (;;) {
+        const page = await sinks.list(sql, { ...selection, after, limit: KEYS_AT_ONCE, withMetadata: false })
+        await sql.query(
+          `insert into usage_erased_key
+           select usage_fingerprint(substring($2::bytea, start, 32)), (select usage_subject_id($1))
+           from generate_series(1, length($2::bytea), 32) as start order by 1 on conflict do nothing`,
+          [subject, keyBytes(page.map(({ key }) => key))],
+        )
+        count += page.length
+        after = page.at(-1) ?? after
+        if (page.length < KEYS_AT_ONCE) return { count, after }
+      }
+    }
+    const start = { count: 0, after: null }
+    const earlier = kept.get(meter)
+    kept.set(meter, await keepFrom(earlier ?? start))
+    if (!earlier) continue
 
-    const query: EventQuery = { ...selection, after: null, limit: KEYS_AT_ONCE, withMetadata: false }
-    let count = 0
-    do {
-      const page = await sinks.list(sql, query)
-      count += page.length
-      query.after = page[KEYS_AT_ONCE - 1] ?? null
-      await sql.query(
-        `insert into usage_erased_key
-         select usage_fingerprint(substring($2::bytea, start, 32)), (select usage_subject_id($1))
-         from generate_series(1, length($2::bytea), 32) as start order by 1 on conflict do nothing`,
-        [subject, keyBytes(page.splice(0).map(({ key }) => key))],
-      )
-    } while (query.after)
-    kept.set(meter, count)
+    // Only an event that arrived out of order makes it necessary to read them all again.
+    const whole = { edges: [selection.from, selection.to], bySubject: false, byProperties: [], limit: 1 }
+    const [cell] = await sinks.breakdown(sql, { ...selection, ...whole })
+    if (cell && cell.eventCount !== kept.get(meter)!.count) await keepFrom(start)
   }
 }
 

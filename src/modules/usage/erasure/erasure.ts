@@ -73,7 +73,8 @@ export class Erasure {
     // The same again for what has arrived meanwhile, now under the lock from start to end.
     await this.upkeep.beforeBilling()
     const erased = await underSubjectLock(database.reads, subject, async (sql, _, now) => {
-      await sql.query("set local idle_in_transaction_session_timeout = 0")
+      // Another sink may take this long to read a large subject.
+      await sql.query("set local idle_in_transaction_session_timeout = '10min'")
       await endPeriods(this.context, sql, { subject, subjectId, now })
       await this.bill(sql, subjectId)
       await keepKeys(this.context, sql, subject, kept)

@@ -230,6 +230,23 @@ it("backs off, and puts a failed batch back at the front", async () => {
   expect([...world.log]).toEqual([1, 2, 3, 4, 5, 6, 7])
 })
 
+it("gets a backlog through a sink that fails on large batches", async () => {
+  const sizes: number[] = []
+  const flusher = new Flusher({
+    options: { ...options, maxBufferedEvents: 100 },
+    journal: world.journal(),
+    write: async (events) => {
+      if (events.length > 20) throw new Error("Too slow")
+      sizes.push(events.length)
+      return events.map(() => "written")
+    },
+    onError: () => {},
+  })
+  for (let serial = 0; serial < 60; serial++) void flusher.submit([eventNumbered(serial)], false)
+  await vi.advanceTimersByTimeAsync(5_000)
+  expect(sizes.reduce((sum, size) => sum + size, 0)).toBe(60)
+})
+
 it("lets ten buffers' worth of callers wait for room, and refuses the rest", async () => {
   for (let call = 0; call < 150; call++) world.record(1)
   await vi.advanceTimersByTimeAsync(1_000)

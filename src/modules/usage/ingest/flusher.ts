@@ -54,8 +54,7 @@ export class Flusher {
   }
 
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
-    if (this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(events.length))
-      return this.enqueue(events, wait)
+    if (this.takesAtOnce(events.length)) return this.enqueue(events, wait)
     this.want()
     if (this.failure) return Promise.reject(notAccepted(this.failure.error))
     if (this.waitingEvents >= WAITING_BUFFERS * this.parts.options.maxBufferedEvents) {
@@ -65,6 +64,10 @@ export class Flusher {
     }
     this.waitingEvents += events.length
     return new Promise((resolve, reject) => this.waitingForRoom.push({ events, wait, resolve, reject }))
+  }
+
+  takesAtOnce(count: number): boolean {
+    return this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(count)
   }
 
   /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
@@ -156,7 +159,9 @@ export class Flusher {
     this.flushing = true
     const { batchSize, maxBufferedEvents } = this.parts.options
     // Half the buffer at most, so that callers fill one half while the sink takes the other.
-    const batch = this.buffer.takeBatch(Math.max(batchSize, maxBufferedEvents / 2))
+    // Less after each failure, in case the batch was too large for the sink's time limit.
+    const most = maxBufferedEvents / 2 ** (1 + (this.failure?.count ?? 0))
+    const batch = this.buffer.takeBatch(Math.max(batchSize, most))
     const events = batch.length === 1 ? batch[0].events : batch.flatMap((entry) => entry.events)
     const startedAt = performance.now()
     try {

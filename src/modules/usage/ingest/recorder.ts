@@ -86,7 +86,7 @@ export class Recorder {
     const starting = this.lifecycle.ready()
     if (starting) await starting
 
-    const submitted = this.flushers.for(events).submit(events, waits)
+    const submitted = this.flushers.submit(events, waits)
     if (submitted) return recordResult(prepared, await submitted)
     this.sinceTurn += events.length
     if (this.sinceTurn >= EVENTS_PER_TURN) {

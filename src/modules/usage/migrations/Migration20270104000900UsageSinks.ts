@@ -45,23 +45,26 @@ export class Migration20270104000900UsageSinks extends Migration {
         execute function usage_refuse_change();
       create sequence usage_sink_insert;
 
-      -- A crash, a failover or a restore can take a sequence back. Each also empties this table or changes its oid.
-      create unlogged table usage_sink_epoch (relation oid not null);
+      -- A crash, a failover or a restore can take the sequences back, below numbers that another sink still holds.
+      -- Each also empties this table, restarts the server or changes an oid.
+      create unlogged table usage_sink_epoch (epoch text not null);
 
-      create function usage_next_insert() returns bigint language plpgsql as $$
+      create function usage_enter_epoch() returns void language plpgsql as $$
       declare
-        epoch oid := 'usage_sink_epoch'::regclass;
+        relation oid := 'usage_sink_epoch'::regclass;
+        this_epoch text := concat_ws(' ', relation, extract(epoch from pg_postmaster_start_time()),
+          (select oid from pg_database where datname = current_database()));
+        -- The clock's microseconds are ahead of every number that was ever drawn.
+        ahead bigint := extract(epoch from clock_timestamp()) * 1e6;
       begin
-        if not exists (select from usage_sink_epoch where relation = epoch) then
-          perform pg_advisory_xact_lock(epoch::bigint);
-          insert into usage_sink_epoch select epoch where not exists (select from usage_sink_epoch where relation = epoch);
-          if found then
-            -- The clock's microseconds are ahead of every number that was ever drawn.
-            perform setval('usage_sink_insert',
-              greatest(nextval('usage_sink_insert'), (extract(epoch from clock_timestamp()) * 1e6)::bigint));
-          end if;
-        end if;
-        return nextval('usage_sink_insert');
+        if exists (select from usage_sink_epoch where epoch = this_epoch) then return; end if;
+        perform pg_advisory_xact_lock(relation::bigint);
+        if exists (select from usage_sink_epoch where epoch = this_epoch) then return; end if;
+        delete from usage_sink_epoch;
+        insert into usage_sink_epoch values (this_epoch);
+        -- Never back, and never onto numbers that others are drawing meanwhile.
+        perform setval(name, ahead) from unnest(array['usage_sink_insert', 'usage_sequence']::regclass[]) as name
+        where nextval(name) < ahead - 10000;
       end $$;
 
       -- Joins the ranges as it goes, so the table holds about one row for each insert that failed.
@@ -104,7 +107,7 @@ export class Migration20270104000900UsageSinks extends Migration {
       -- The guard refuses this while an outside sink holds events, and so the rollback.
       truncate usage_sink_commit;
       drop trigger usage_log_refuse_moved on usage_log;
-      drop function usage_commit_insert, usage_next_insert, usage_refuse_moved, usage_homes_lock;
+      drop function usage_commit_insert, usage_enter_epoch, usage_refuse_moved, usage_homes_lock;
       drop table usage_sink_deletion, usage_sink_meter, usage_sink_epoch, usage_sink_commit, usage_home;
       drop sequence usage_sink_insert;
     `)

@@ -2,6 +2,7 @@ import { UsageError } from "../../../core/errors"
 import { meterOptions, POSTGRES_SINK } from "../options"
 import type { UsageOptions } from "../options"
 import type { Sql } from "../sink"
+import { readHomes } from "./homes"
 import { pinnedMeters } from "./pinned"
 
 type Placed = { meter: string; sink: string; target: string | null; adopted: boolean }
@@ -24,9 +25,10 @@ export async function checkPlacement(
   const ids = [POSTGRES_SINK, ...options.providers.map(({ id }) => id)]
 
   if (ids.length > 1) {
+    const homes = await readHomes(sql)
     for (const [meter, reason] of await pinnedMeters(sql, options)) {
-      if (configured(meter) === POSTGRES_SINK) continue
-      refuse(`the meter "${meter}" has ${reason}, which needs the Postgres sink, not "${configured(meter)}"`)
+      const sink = [configured(meter), homes.get(meter)?.sink].find((id) => id && id !== POSTGRES_SINK)
+      if (sink) refuse(`the meter "${meter}" has ${reason}, which needs the Postgres sink, not "${sink}"`)
     }
   }
 

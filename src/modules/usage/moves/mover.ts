@@ -2,9 +2,7 @@ import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
 import { moveMeterSchema } from "../../../core/requests/moves"
 import type { MoveProgress } from "../../../core/requests/moves"
-import { SUM } from "../../../core/selection"
-import type { Selection } from "../../../core/selection"
-import { ALL_TIME } from "../../../core/time"
+import { allOf } from "../../../core/selection"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import { subjectsAfter } from "../database/subjects"
@@ -39,15 +37,6 @@ type Move = {
 }
 
 const START: Position = { checked: 0, partial: null, copied: 0 }
-
-const allOf = (meter: string, subject: string): Selection => ({
-  ...ALL_TIME,
-  ...SUM,
-  meter,
-  subject,
-  match: null,
-  except: [],
-})
 
 /**
  * From a move's start every append goes to both sinks, so only the past is left to copy. That is done a subject

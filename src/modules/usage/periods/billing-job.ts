@@ -117,6 +117,7 @@ export class BillingJob {
           if (!isUnavailable(error)) throw error
           // One subject's statement can time out in every run. It is an outage only if a light read fails too.
           await sinks.metersOf(database.reads, [some[0].subject])
+          await sinks.open(database.reads)
           throw new UsageError("not_allowed", messageOf(error))
         }
       },

@@ -9,6 +9,7 @@ import { iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
+import { readHomes } from "../moves/homes"
 import { whyNoQuota } from "../options"
 import type { ThresholdWatch } from "../quotas/thresholds"
 import type { Sql } from "../sink"
@@ -57,7 +58,7 @@ export class Subscriptions {
     const { options } = this.context
     const request = parse(subscribeSchema, input)
     const { subject } = request
-    this.checkPlan(request)
+    await this.checkPlan(request)
 
     const subscription = await this.change(request, async (sql, standing) => {
       const { subjectId, running } = standing
@@ -106,16 +107,18 @@ export class Subscriptions {
     })
   }
 
-  private checkPlan({ plan, overrides }: Request): void {
-    const { options } = this.context
+  private async checkPlan({ plan, overrides }: Request): Promise<void> {
+    const { options, database } = this.context
     if (!Object.hasOwn(options.plans, plan)) {
       const known = Object.keys(options.plans).join(", ") || "none is configured"
       throw new UsageError("invalid_data", `plan: "${plan}" is not one of the option plans (${known})`)
     }
     if (lacksCurrency({ ...options.plans[plan], ...overrides }))
       throw new UsageError("invalid_data", `overrides.currency: ${CURRENCY_REQUIRED}`)
-    overrides?.quotas?.forEach(({ meter }, index) => {
-      const problem = whyNoQuota(options, meter)
+    if (!overrides?.quotas) return
+    const homes = await readHomes(database.reads)
+    overrides.quotas.forEach(({ meter }, index) => {
+      const problem = whyNoQuota(options, meter, homes.get(meter)?.sink)
       if (problem) throw new UsageError("invalid_data", `overrides.quotas[${index}].meter: ${problem}`)
     })
   }

@@ -3,7 +3,7 @@ import { lacksCurrency, NO_CURRENCY } from "../../../core/terms"
 import type { FrozenTerms, Terms } from "../../../core/terms"
 import type { UsageOptions } from "../options"
 
-function freeze(options: UsageOptions, terms: Terms): FrozenTerms {
+function withAggregations(options: UsageOptions, terms: Terms): FrozenTerms {
   const meters = Object.entries(options.meters)
     .filter(([, { aggregation }]) => aggregation !== "sum")
     .map(([meter, { aggregation, property }]) => [meter, { aggregation, property }])
@@ -13,12 +13,14 @@ function freeze(options: UsageOptions, terms: Terms): FrozenTerms {
 /** The terms of a subject with no subscription, or null when the host has set none. */
 export function defaultTerms(options: UsageOptions): FrozenTerms | null {
   const { currency, baseAmount, minimumAmount, rates, quotas } = options.billing
-  return currency ? freeze(options, { currency, baseAmount, minimumAmount, rates, quotas }) : null
+  return currency ? withAggregations(options, { currency, baseAmount, minimumAmount, rates, quotas }) : null
 }
 
 /** Null when the plan has left the configuration, or has lost the currency that the overrides need. */
 export function planTerms(options: UsageOptions, { plan, overrides }: PlanChoice): FrozenTerms | null {
   if (!Object.hasOwn(options.plans, plan)) return null
   const terms = { ...options.plans[plan], ...overrides }
-  return lacksCurrency(terms) ? null : freeze(options, { ...terms, currency: terms.currency ?? NO_CURRENCY })
+  return lacksCurrency(terms)
+    ? null
+    : withAggregations(options, { ...terms, currency: terms.currency ?? NO_CURRENCY })
 }

@@ -7,6 +7,7 @@ import type { Flushers } from "../ingest/flushers"
 import { isolate } from "../isolate"
 import type { Sql } from "../sink"
 import { announceThresholds, lockAccounts } from "./accounts"
+import type { Lane } from "./batch-by-sink"
 import { decide, noteTaken } from "./claims"
 import type { Answer, Claim, Hold, Outcome, Taken } from "./claims"
 import type { LastSeen } from "./last-seen"
@@ -39,23 +40,23 @@ export class Decider {
     private readonly lastSeen: LastSeen,
   ) {}
 
-  decide(claims: Claim[]): Promise<(Answer | Error)[]> {
+  decide(lane: Lane, claims: Claim[]): Promise<(Answer | Error)[]> {
     return isolate<Claim, Answer | Error>(
       claims,
       async (some) =>
-        (await ifReachable(this.context, () => this.underLock(some))) ??
+        (await ifReachable(this.context, () => this.underLock(lane, some))) ??
         some.map((claim) => this.offline(claim)),
       () => true,
       (_, error) => error as Error,
     )
   }
 
-  private async underLock(claims: Claim[]): Promise<Answer[]> {
-    const { database, options, writer, outbox } = this.context
+  private async underLock(lane: Lane, claims: Claim[]): Promise<Answer[]> {
+    const { options, writer, outbox } = this.context
     let committing: { outcomes: Outcome[]; accounts: Account[]; announced: boolean } | undefined
     let inDoubt = false
     try {
-      await database.decisions.transaction(async (sql) => {
+      await lane.transaction(async (sql) => {
         const accounts = await lockAccounts(sql, options, claims)
         const taken = await this.takenBefore(sql, claims)
         const outcomes = claims.map((claim) => {
@@ -89,7 +90,7 @@ export class Decider {
     if (announced) void outbox.deliver()
     for (const account of accounts) this.lastSeen.remember(account)
     return outcomes.map(({ answer, event, hold }, index) => {
-      if (event && inDoubt) this.flushers.for([event]).tryQueue([event], true)
+      if (event && inDoubt) this.flushers.tryQueue([event], true)
       if (hold && inDoubt) answer.reservationId = hold.id += OFFLINE_SUFFIX
       this.lastSeen.rememberOutcome(claims[index], outcomes[index])
       return inDoubt ? { ...answer, degraded: true } : answer
@@ -98,20 +99,14 @@ export class Decider {
 
   private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
     const keyed = claims.filter(({ key }) => key !== null)
-    const consuming = keyed.filter((claim) => "event" in claim)
-    const events = await this.context.sinks.find(
-      sql,
-      consuming.map(({ event }) => event),
-    )
+    const consuming = keyed.flatMap((claim) => ("event" in claim ? claim.event : []))
+    const events = await this.context.sinks.find(sql, consuming)
     const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
     const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
       const { subject, meter } = reserving.get(hold.key)!
       return [hold.key!, { ...hold, subject, meter }]
     })
-    const erased = await erasedKeys(
-      sql,
-      consuming.map(({ event }) => event),
-    )
+    const erased = await erasedKeys(sql, consuming)
     return { events, holds: new Map(holds), erased }
   }
 
@@ -130,7 +125,7 @@ export class Decider {
     const outcome = decide(marked, account, this.lastSeen.taken, now)
     // A reservation is a promise to take its events later, even into a full buffer.
     if (outcome.hold && !this.flushers.postgres.buffer.hasRoomFor(1)) return refuse()
-    if (outcome.event && !this.flushers.for([outcome.event]).tryQueue([outcome.event])) return refuse()
+    if (outcome.event && !this.flushers.tryQueue([outcome.event])) return refuse()
     this.lastSeen.rememberOutcome(claim, outcome)
     this.lastSeen.remember(account)
     return { ...outcome.answer, degraded: true }

@@ -12,6 +12,8 @@ import type { Flushers } from "../ingest/flushers"
 import { checkAggregation } from "../ingest/meter-rules"
 import type { Lifecycle } from "../lifecycle"
 import { reviewAccounts } from "./accounts"
+import { batchBySink } from "./batch-by-sink"
+import type { BatchedBySink } from "./batch-by-sink"
 import { Batcher } from "./batcher"
 import type { Answer, Claim } from "./claims"
 import { Decider, ifReachable } from "./decider"
@@ -20,7 +22,7 @@ import type { LastSeen } from "./last-seen"
 type Question = Pair & { quantity: number }
 
 export class Quotas {
-  private readonly claims: Batcher<Claim, Answer>
+  private readonly claim: BatchedBySink<Claim, Answer>
   private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
 
   constructor(
@@ -30,9 +32,9 @@ export class Quotas {
     private readonly lifecycle: Pick<Lifecycle, "ready">,
   ) {
     const decider = new Decider(context, flushers, lastSeen)
-    this.claims = new Batcher(async (claims) => {
+    this.claim = batchBySink(context, async (lane, claims) => {
       await this.flushFor(claims)
-      return decider.decide(claims)
+      return decider.decide(lane, claims)
     })
   }
 
@@ -41,26 +43,32 @@ export class Quotas {
     checkAggregation(this.context.options, parsed, "")
     const event = toKeyedEvent(parsed, 0, { now: Date.now() })
     const { subject, meter, quantity } = event
-    return this.claims.ask({
-      subject,
-      meter,
-      quantity,
-      key: parsed.idempotencyKey ? event.key : null,
-      event,
-    })
+    return this.claim(
+      {
+        subject,
+        meter,
+        quantity,
+        key: parsed.idempotencyKey ? event.key : null,
+        event,
+      },
+      [event],
+    )
   }
 
   async reserve(input: unknown): Promise<Reservation> {
     const { subject, meter, quantity, ttlMs, idempotencyKey } = parse(reserveSchema, input)
     const key = idempotencyKey ? idOf("reserve", meter, subject, idempotencyKey) : null
-    const answer = await this.claims.ask({
-      subject,
-      meter,
-      quantity,
-      key,
-      id: idOf("ursv", randomUUID()),
-      ttlMs,
-    })
+    const answer = await this.claim(
+      {
+        subject,
+        meter,
+        quantity,
+        key,
+        id: idOf("ursv", randomUUID()),
+        ttlMs,
+      },
+      [],
+    )
     return { reservationId: null, expiresAt: null, ...answer }
   }
 

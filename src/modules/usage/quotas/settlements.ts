@@ -11,7 +11,8 @@ import type { Flushers } from "../ingest/flushers"
 import { recordResult } from "../ingest/recorder"
 import type { Prepared, Recorder } from "../ingest/recorder"
 import { isolate } from "../isolate"
-import { Batcher } from "./batcher"
+import { batchBySink } from "./batch-by-sink"
+import type { BatchedBySink, Lane } from "./batch-by-sink"
 import { ifReachable, OFFLINE_SUFFIX } from "./decider"
 import type { LastSeen } from "./last-seen"
 import { settleHolds } from "./store"
@@ -30,14 +31,7 @@ function withIdentity(given: unknown, reservationId: string, position: number): 
 
 export class Settlements {
   /** Answers null when the database is unreachable. */
-  private readonly batcher = new Batcher<Request, Settled | null>((requests) =>
-    isolate<Request, Settled | null | Error>(
-      requests,
-      async (some) => (await ifReachable(this.context, () => this.commit(some))) ?? some.map(() => null),
-      () => true,
-      (_, error) => error as Error,
-    ),
-  )
+  private readonly store: BatchedBySink<Request, Settled | null>
 
   constructor(
     private readonly context: Context,
@@ -45,7 +39,16 @@ export class Settlements {
     private readonly flushers: Flushers,
     private readonly lastSeen: LastSeen,
     private readonly thresholds: ThresholdWatch,
-  ) {}
+  ) {
+    this.store = batchBySink(context, (lane, requests) =>
+      isolate<Request, Settled | null | Error>(
+        requests,
+        async (some) => (await ifReachable(context, () => this.commit(lane, some))) ?? some.map(() => null),
+        () => true,
+        (_, error) => error as Error,
+      ),
+    )
+  }
 
   async settle(input: unknown): Promise<Settlement> {
     const given = parse(settleSchema, input)
@@ -59,7 +62,7 @@ export class Settlements {
       throw new UsageError("invalid_data", `events[${negative.index}].quantity: must not be negative`)
 
     const request = { ...prepared, reservationId: given.reservationId }
-    const stored = await this.batcher.ask(request)
+    const stored = await this.store(request, request.events)
     const { statuses, alreadySettled } = stored ?? (await this.offline(request))
     if (!alreadySettled) this.lastSeen.settle(request.reservationId, prepared.events)
     if (statuses) this.thresholds.note(prepared.events, statuses)
@@ -71,9 +74,8 @@ export class Settlements {
     const hold = this.lastSeen.hold(reservationId)
     if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
-    const flusher = this.flushers.for(events)
-    const queued = events.length === 0 || flusher.tryQueue(events, hold !== undefined)
-    return { statuses: queued ? null : await flusher.submit(events, false), alreadySettled: false }
+    const queued = events.length === 0 || this.flushers.tryQueue(events, hold !== undefined)
+    return { statuses: queued ? null : await this.flushers.submit(events, false), alreadySettled: false }
   }
 
   /** A reservation made without the database has no row there. */
@@ -81,10 +83,10 @@ export class Settlements {
     return reservationId.endsWith(OFFLINE_SUFFIX) ? !this.lastSeen.hold(reservationId)?.settled : undefined
   }
 
-  private commit(requests: Request[]): Promise<(Settled | Error)[]> {
-    const { database, writer } = this.context
+  private commit(lane: Lane, requests: Request[]): Promise<(Settled | Error)[]> {
+    const { writer } = this.context
     const rowId = ({ reservationId }: Request): string => reservationId.replace(OFFLINE_SUFFIX, "")
-    return database.decisions.transaction(async (sql) => {
+    return lane.transaction(async (sql) => {
       await lockSubjects(sql, [
         ...new Set(requests.flatMap(({ events }) => events.map(({ subject }) => subject))),
       ])

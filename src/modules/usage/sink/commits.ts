@@ -39,7 +39,9 @@ export async function insertAndCommit(
   subjectIds: Map<string, number>,
 ): Promise<void> {
   if (events.length === 0) return
-  const [{ insert }] = await transaction.query<{ insert: number }>("select usage_next_insert() as insert")
+  const [{ insert }] = await transaction.query<{ insert: number }>(
+    "select nextval('usage_sink_insert') as insert from usage_enter_epoch()",
+  )
   await store.insert(events, insert)
 
   const stretches = stretchesOf(events)

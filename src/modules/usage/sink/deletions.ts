@@ -12,6 +12,8 @@ type Deletion = { subject: string; sequence: number; before: number | null }
  * lock only notes it, and it is carried out after the commit.
  */
 export class Deletions {
+  private readonly running = new Map<number, Promise<void>>()
+
   constructor(
     private readonly sinkId: string,
     private readonly store: EventStore,
@@ -20,8 +22,9 @@ export class Deletions {
   async note(transaction: Sql, subject: string, before: number | null): Promise<void> {
     await transaction.query(
       `insert into usage_sink_deletion (sink, sequence, subject, before_ms, asked_ms, due_ms, pending)
-       values ($1, nextval('usage_sequence'), $2, $3, usage_now(), usage_now() + ${MINUTE_MS},
-         exists (select from usage_sink_meter where sink = $1 and subject_id = usage_subject_id($2)))`,
+       select $1, nextval('usage_sequence'), $2, $3, usage_now(), usage_now() + ${MINUTE_MS},
+         exists (select from usage_sink_meter where sink = $1 and subject_id = usage_subject_id($2))
+       from usage_enter_epoch()`,
       [this.sinkId, subject, before],
     )
   }
@@ -49,8 +52,18 @@ export class Deletions {
 
   /** Bounded by a sequence number, so that one that runs late spares what the subject has recorded since. */
   async apply(sql: Sql, { subject, sequence, before }: Deletion): Promise<void> {
-    if (before === null) await this.store.erase(subject, sequence)
-    else await this.store.clearMetadata(subject, sequence, before)
+    // Reads that wait for it share one run, or each would start a rewrite of its own.
+    if (!this.running.has(sequence)) {
+      const run =
+        before === null
+          ? this.store.erase(subject, sequence)
+          : this.store.clearMetadata(subject, sequence, before)
+      this.running.set(
+        sequence,
+        run.finally(() => this.running.delete(sequence)),
+      )
+    }
+    await this.running.get(sequence)
     await sql.query("update usage_sink_deletion set pending = false where sequence = $1", [sequence])
   }
 

@@ -10,49 +10,12 @@ import type {
 } from "."
 import { repeatStatus } from "../../../core/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/event"
-import { keyBytes } from "../../../providers/postgres/encoding"
 import { insertAndCommit, readCommitted } from "./commits"
 import { Deletions } from "./deletions"
 import type { Committed, EventStore } from "./event-store"
+import { applyCutoffs, holdSubjectsOf } from "./subjects"
 
-const WITHOUT_METADATA = 1
-const DROPPED = 2
-
-type Locked = { subjectIds: Map<string, number>; hasCutoffs: boolean; sequence: number; now: number }
-
-async function lockSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<Locked> {
-  const subjects = [...new Set(events.map(({ subject }) => subject))]
-  // A store may be slower than the limit that frees a frozen process's locks. Past this one the append fails, safely.
-  await transaction.query("set local idle_in_transaction_session_timeout = '30s'")
-  const [{ ids, ...locked }] = await transaction.query<Omit<Locked, "subjectIds"> & { ids: number[] }>(
-    `select to_json(ids) as ids, has_cutoffs as "hasCutoffs", nextval('usage_sequence') as sequence, usage_now() as now
-     from usage_lock_subjects($1)`,
-    [subjects],
-  )
-  return { ...locked, subjectIds: new Map(subjects.map((subject, index) => [subject, ids[index]])) }
-}
-
-async function applyCutoffs(
-  transaction: Sql,
-  events: KeyedEvent[],
-  { subjectIds }: Locked,
-): Promise<number[]> {
-  const numbers = new Map([...subjectIds.keys()].map((subject, index) => [subject, index + 1]))
-  const [{ verdicts }] = await transaction.query<{ verdicts: number[] }>(
-    "select to_json(usage_apply_cutoffs($1, $2, $3, $4, $5, $6)) as verdicts",
-    [
-      [...subjectIds.keys()],
-      [...subjectIds.values()],
-      events.map(({ subject }) => numbers.get(subject)),
-      keyBytes(events.map(({ key }) => key)),
-      events.map(({ occurredAt }) => occurredAt),
-      events.map(({ acceptedAt }) => acceptedAt),
-    ],
-  )
-  return verdicts
-}
-
-/** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and sees no event. */
+/** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and stores no event. */
 export class ExternalSink implements UsageSink {
   private opening: Promise<void> | null = null
   private readonly deletions: Deletions
@@ -67,17 +30,17 @@ export class ExternalSink implements UsageSink {
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     await this.open(sql)
     const appended = sql.transaction(async (transaction) => {
-      const locked = await lockSubjectsOf(transaction, events)
-      const verdicts = locked.hasCutoffs ? await applyCutoffs(transaction, events, locked) : []
+      const hold = await holdSubjectsOf(transaction, events)
+      const verdicts = await applyCutoffs(transaction, events, hold)
       const known = await this.known(transaction, events)
       const fresh: StoredEvent[] = []
-      const statuses = events.map((event, index): AppendStatus => {
-        if (verdicts[index] === DROPPED) return "duplicate"
+      const statuses = events.map((event): AppendStatus => {
+        if (verdicts.get(event) === "dropped") return "duplicate"
         const first = known.get(event.key)
         if (first) return repeatStatus(event, first)
         const { key, meter, subject, quantity, occurredAt, source, properties } = event
-        const metadata = verdicts[index] === WITHOUT_METADATA ? "" : event.metadata
-        const { sequence, now: recordedAt } = locked
+        const metadata = verdicts.get(event) === "without_metadata" ? "" : event.metadata
+        const { sequence, now: recordedAt } = hold
         fresh.push({
           key,
           meter,
@@ -92,17 +55,15 @@ export class ExternalSink implements UsageSink {
         })
         return "written"
       })
-      await insertAndCommit(transaction, this.id, this.store, fresh, locked.subjectIds)
+      await insertAndCommit(transaction, this.id, this.store, fresh, hold.subjectIds)
       return statuses
     })
-    // The next append then finds out whether the store answers before it locks its subjects.
-    appended.catch(() => (this.opening = null))
-    return appended
+    return this.watched(appended)
   }
 
   async restore(sql: Sql, events: StoredEvent[]): Promise<void> {
     await sql.transaction(async (transaction) => {
-      const { subjectIds } = await lockSubjectsOf(transaction, events)
+      const { subjectIds } = await holdSubjectsOf(transaction, events)
       const known = await this.known(transaction, events)
       const fresh = events.filter(({ key }) => !known.has(key))
       await insertAndCommit(transaction, this.id, this.store, fresh, subjectIds)
@@ -110,13 +71,13 @@ export class ExternalSink implements UsageSink {
   }
 
   async find(sql: Sql, keys: string[]): Promise<StoredEvent[]> {
-    const found = await this.store.find(keys, await this.committed(sql))
+    const found = await this.watched(this.store.find(keys, await this.committed(sql)))
     // An append holds locks, so it cannot wait for a deletion. What that will remove is left out here.
     return this.deletions.asIfDone(sql, found)
   }
 
   async list(sql: Sql, query: EventQuery): Promise<StoredEvent[]> {
-    await this.finishDeletions(sql, [query.subject])
+    await this.finishDeletions(sql, [query.subject], query.withMetadata)
     return this.store.list(query, await this.committed(sql))
   }
 
@@ -124,12 +85,13 @@ export class ExternalSink implements UsageSink {
     await this.finishDeletions(
       sql,
       selections.map(({ subject }) => subject),
+      false,
     )
-    return this.store.measure(selections, await this.committed(sql))
+    return this.watched(this.store.measure(selections, await this.committed(sql)))
   }
 
   async breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
-    await this.finishDeletions(sql, [query.subject])
+    await this.finishDeletions(sql, [query.subject], false)
     return this.store.breakdown(query, await this.committed(sql))
   }
 
@@ -158,8 +120,9 @@ export class ExternalSink implements UsageSink {
   }
 
   /** Also before a read, which must not see what a failed call has left. */
-  async finishDeletions(sql: Sql, subjects: (string | null)[]): Promise<void> {
+  async finishDeletions(sql: Sql, subjects: (string | null)[], ofMetadata = true): Promise<void> {
     for (const deletion of await this.deletions.pending(sql, subjects)) {
+      if (deletion.before !== null && !ofMetadata) continue
       await this.open(sql)
       await this.deletions.apply(sql, deletion)
     }
@@ -180,6 +143,12 @@ export class ExternalSink implements UsageSink {
       events.map(({ key }) => key),
     )
     return new Map(found.map((event) => [event.key, event]))
+  }
+
+  /** After a failure, `open` asks the store again, so callers learn that it is down before they take any lock. */
+  private watched<Result>(work: Promise<Result>): Promise<Result> {
+    work.catch(() => (this.opening = null))
+    return work
   }
 
   private async committed(sql: Sql): Promise<Committed> {
