@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict ZArr8VATTbLbmGBmVWqELHx0G57jpnl16rOVbZHRlEy3Hz8MrR7Ff64Py6F1wMa
+\restrict E5MOEcTvW2zRyU5qLSj7F8HmqQ9I4kEXag1GrVxoDwkOQIIvT7DbDPabEGGLWeE
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -319,6 +319,31 @@ CREATE FUNCTION public.usage_count_days() RETURNS trigger
 
 
 --
+-- Name: usage_enter_epoch(); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.usage_enter_epoch() RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+      declare
+        relation oid := 'usage_sink_epoch'::regclass;
+        this_epoch text := concat_ws(' ', relation, extract(epoch from pg_postmaster_start_time()),
+          (select oid from pg_database where datname = current_database()));
+        -- The clock's microseconds are ahead of every number that was ever drawn.
+        ahead bigint := extract(epoch from clock_timestamp()) * 1e6;
+      begin
+        if exists (select from usage_sink_epoch where epoch = this_epoch) then return; end if;
+        perform pg_advisory_xact_lock(relation::bigint);
+        if exists (select from usage_sink_epoch where epoch = this_epoch) then return; end if;
+        delete from usage_sink_epoch;
+        insert into usage_sink_epoch values (this_epoch);
+        -- Never back, and never onto numbers that others are drawing meanwhile.
+        perform setval(name, ahead) from unnest(array['usage_sink_insert', 'usage_sequence']::regclass[]) as name
+        where nextval(name) < ahead - 10000;
+      end $$;
+
+
+--
 -- Name: usage_filter_hint(jsonb); Type: FUNCTION; Schema: public; Owner: -
 --
 
@@ -364,6 +389,43 @@ CREATE FUNCTION public.usage_hash_hour(of_subject integer, of_meter integer, of_
 
 
 --
+-- Name: usage_hash_in_parallel(integer, integer, integer[], public.usage_selection); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.usage_hash_in_parallel(of_subject integer, of_meter integer, hours integer[], s public.usage_selection) RETURNS SETOF public.usage_hour
+    LANGUAGE plpgsql STABLE
+    AS $$
+      begin
+        return query select * from usage_hash_share(of_subject, of_meter, hours, s, 1) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 2) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 3) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 4) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 5) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 6) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 7) union all select * from usage_hash_share(of_subject, of_meter, hours, s, 8);
+      end $$;
+
+
+--
+-- Name: usage_hash_share(integer, integer, integer[], public.usage_selection, integer); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.usage_hash_share(of_subject integer, of_meter integer, hours integer[], s public.usage_selection, share integer) RETURNS SETOF public.usage_hour
+    LANGUAGE plpgsql STABLE COST 1e+08 ROWS 100 PARALLEL SAFE
+    AS $$
+      begin
+        return query select h.* from generate_series(share, cardinality(hours), 8) as i,
+          usage_hash_hour(of_subject, of_meter, hours[i], s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) h;
+      end $$;
+
+
+--
+-- Name: usage_hint_decides(jsonb); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.usage_hint_decides(wanted jsonb) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    AS $$
+      begin
+        return (select count(*) = 1 and bool_and(jsonb_typeof(value) = 'string' and key !~ '^[],:}]') from jsonb_each(wanted));
+      end $$;
+
+
+--
 -- Name: usage_homes_lock(); Type: FUNCTION; Schema: public; Owner: -
 --
 
@@ -390,7 +452,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select '4a04e563-60ed-48e8-84db-1e98f9cb9ce0' $$;
+    AS $$ select 'b8bbc6ba-8d19-43a7-975e-92213768db4a' $$;
 
 
 --
@@ -525,7 +587,6 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
     AS $$
       declare
         asked record;
-        s usage_selection;
         m usage_measurement;
         fresh usage_hour[] := '{}';
         one usage_hour;
@@ -533,9 +594,12 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
         any_moved boolean := exists (select from usage_home);
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
+        -- usage_measure_subject would give the same, at the cost of two more calls for each.
         for asked in
-          select given as selection, cached.*
+          select given as selection, plain_sum and complete as is_cached, measurement
           from json_populate_recordset(null::usage_selection, selections) given, lateral (
+            select not from_rows and given.subject is not null and given.aggregation = 'sum'
+              and given.wanted is null and given.unwanted is null as plain_sum) kind, lateral (
             select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
                 and last_sequence < given.before), true) as complete,
               (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
@@ -546,15 +610,13 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
               where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
                 and meter_id = (select id from usage_meter where name = given.meter collate "C")
                 and hour between (given.from_ms / 3600000)::integer and ((given.to_ms - 1) / 3600000)::integer
-                and not from_rows order by hour) h) cached
+                and plain_sum order by hour) h) cached
         loop
-          s := asked.selection;
-          if asked.complete and not from_rows and s.subject is not null and s.aggregation = 'sum'
-            and s.wanted is null and s.unwanted is null then
+          if asked.is_cached then
             return next asked.measurement;
             continue;
           end if;
-          m := usage_measure_selection(s, from_rows);
+          m := usage_measure_selection(asked.selection, from_rows);
           foreach one in array coalesce(m.fresh, '{}') loop
             fresh := array_append(fresh, one);
           end loop;
@@ -625,15 +687,23 @@ CREATE FUNCTION public.usage_measure_subject(of_subject integer, of_meter intege
           select *, unfiltered and first_ms >= from_ms and last_ms < to_ms and last_sequence < s.before as whole from usage_hour
           where not from_rows and subject_id = of_subject and meter_id = of_meter and hour between first_hour and last_hour
         ), to_hash as (
-          select hour, whole from rollups where hash is null or not whole
+          select hour, whole, event_count as size from rollups where hash is null or not whole
           union all
-          select hour, false from usage_logged_hours(of_subject, of_meter, from_ms, to_ms) as hour where from_rows
+          select hour, false, 500 from usage_logged_hours(of_subject, of_meter, from_ms, to_ms) as hour where from_rows
+        ), job as (
+          -- Starting workers takes a few milliseconds. Without rollups, the number of events is a guess.
+          select count(*) > 1 and sum(size) > 30000 as is_large from to_hash
         ), measured as (
           select hour, event_count, total, first_ms, last_ms, last_sequence, hash, null::usage_hour as fresh
           from rollups where hash is not null and whole
           union all
           select h.hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when whole then h end
           from to_hash t, usage_hash_hour(of_subject, of_meter, t.hour, from_ms, to_ms, s.before, s.wanted, s.unwanted) h
+          where not (select is_large from job)
+          union all
+          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when unfiltered and not from_rows then h end
+          from usage_hash_in_parallel(of_subject, of_meter, array(select hour from to_hash), s) h
+          where (select is_large from job)
           order by hour
         )
         select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
@@ -727,29 +797,6 @@ CREATE FUNCTION public.usage_metered_c8e1b07e7980f885() RETURNS trigger
 --
 
 COMMENT ON FUNCTION public.usage_metered_c8e1b07e7980f885() IS 'calls';
-
-
---
--- Name: usage_next_insert(); Type: FUNCTION; Schema: public; Owner: -
---
-
-CREATE FUNCTION public.usage_next_insert() RETURNS bigint
-    LANGUAGE plpgsql
-    AS $$
-      declare
-        epoch oid := 'usage_sink_epoch'::regclass;
-      begin
-        if not exists (select from usage_sink_epoch where relation = epoch) then
-          perform pg_advisory_xact_lock(epoch::bigint);
-          insert into usage_sink_epoch select epoch where not exists (select from usage_sink_epoch where relation = epoch);
-          if found then
-            -- The clock's microseconds are ahead of every number that was ever drawn.
-            perform setval('usage_sink_insert',
-              greatest(nextval('usage_sink_insert'), (extract(epoch from clock_timestamp()) * 1e6)::bigint));
-          end if;
-        end if;
-        return nextval('usage_sink_insert');
-      end $$;
 
 
 --
@@ -1023,8 +1070,10 @@ CREATE FUNCTION public.usage_rows(of_subject integer, of_meter integer, from_ms 
         select * from usage_log l
         where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms >= from_ms and l.occurred_ms < to_ms
           and l.sequence < before
-          and (wanted is null
-            or case when strpos(l.properties, (select usage_filter_hint(wanted))) > 0 then l.properties::jsonb @> wanted end)
+          and (wanted is null or case
+            when strpos(l.properties, (select usage_filter_hint(wanted))) = 0 then false
+            when (select usage_hint_decides(wanted)) and l.properties not like '_%{%' and strpos(l.properties, E'\\') = 0 then true
+            else l.properties::jsonb @> wanted end)
           and (unwanted is null or (nullif(l.properties, '')::jsonb @> any (unwanted)) is not true)
       $$;
 
@@ -1423,7 +1472,7 @@ CREATE TABLE public.usage_sink_deletion (
 --
 
 CREATE UNLOGGED TABLE public.usage_sink_epoch (
-    relation oid NOT NULL
+    epoch text NOT NULL
 );
 
 
@@ -1523,13 +1572,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 11371, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 11371, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 11371, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 11374, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 11374, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 11374, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 11374, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 21486, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 21486, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 21486, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 21489, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 21489, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 21489, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 21489, 1, 3);
 
 
 --
@@ -1677,7 +1726,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_6ad26fab4eb72e369d3060c8223ce2bb', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_ac96c5e16673f84880ff40f95a5bcf7b', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -2215,5 +2264,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict ZArr8VATTbLbmGBmVWqELHx0G57jpnl16rOVbZHRlEy3Hz8MrR7Ff64Py6F1wMa
+\unrestrict E5MOEcTvW2zRyU5qLSj7F8HmqQ9I4kEXag1GrVxoDwkOQIIvT7DbDPabEGGLWeE
 
