@@ -74,6 +74,20 @@ describe("a row changed behind the guards", () => {
       expect((await verifyEvidence(await evidenceLines(ledger.usage, id))).ok).toBe(false)
   })
 
+  it.each(["recorded_ms = recorded_ms + 1", "sequence = sequence - 1"])(
+    "is caught though no digest covers it: %s",
+    async (change) => {
+      const { id, first } = await closed()
+      await ledger.behindGuards(`update usage_log set ${change} where ${first}`)
+      expect(await verdict(id)).toMatchObject({
+        matches: false,
+        intact: false,
+        totalDelta: 0,
+        problems: [expect.stringContaining("arrival")],
+      })
+    },
+  )
+
   it("is caught when its properties are priced on and no longer JSON", async () => {
     const rates = [{ meter: "api", where: { model: "large" }, unitAmount: 2 }]
     const { usage } = await ledger.start({ billing: { currency: "usd", rates } })

@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict E5MOEcTvW2zRyU5qLSj7F8HmqQ9I4kEXag1GrVxoDwkOQIIvT7DbDPabEGGLWeE
+\restrict kC3lG6uxfS4LeOTHiNXqpbv12aFNIplT8INMKEo4b40xHfFCCGHp2nTscuc0c5c
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -36,7 +36,8 @@ CREATE TABLE public.usage_hour (
     largest bigint NOT NULL,
     hour integer NOT NULL,
     total numeric NOT NULL,
-    hash bytea
+    hash bytea,
+    arrivals numeric
 )
 WITH (fillfactor='80');
 
@@ -51,6 +52,7 @@ CREATE TYPE public.usage_measurement AS (
 	first_ms bigint,
 	last_ms bigint,
 	last_sequence bigint,
+	arrivals numeric,
 	root bytea,
 	hours bytea,
 	fresh public.usage_hour[],
@@ -192,7 +194,7 @@ CREATE FUNCTION public.usage_cache_hashes(fresh public.usage_hour[]) RETURNS voi
     LANGUAGE plpgsql
     AS $$
       begin
-        update usage_hour h set hash = f.hash
+        update usage_hour h set hash = f.hash, arrivals = f.arrivals
         from unnest(fresh) f, lateral (
           select subject_id, meter_id, hour from usage_hour
           where (subject_id, meter_id, hour) = (f.subject_id, f.meter_id, f.hour)
@@ -373,13 +375,13 @@ CREATE FUNCTION public.usage_hash_hour(of_subject integer, of_meter integer, of_
     LANGUAGE sql STABLE
     AS $$
         select of_subject, of_meter, sum(event_count)::bigint, min(first_ms), max(last_ms), max(last_sequence),
-          max(largest), of_hour, sum(total), sha256(string_agg(hash, '' order by first_ms))
+          max(largest), of_hour, sum(total), sha256(string_agg(hash, '' order by first_ms)), sum(arrivals)
         from (
           select count(*) as event_count, sum(quantity) as total, min(occurred_ms) as first_ms,
             max(occurred_ms) as last_ms, max(sequence) as last_sequence, max(quantity) as largest,
-            sha256(string_agg(leaf, '\x0a' order by leaf)) as hash
+            sum(sequence + recorded_ms) as arrivals, sha256(string_agg(leaf, '\x0a' order by leaf)) as hash
           from (
-            select occurred_ms, quantity, sequence,
+            select occurred_ms, quantity, sequence, recorded_ms,
               int8send(occurred_ms) || key || int8send(quantity) || textsend(source || E'\x1f' || properties) as leaf
             from usage_rows(of_subject, of_meter, greatest(from_ms, of_hour * 3600000::bigint),
               least(to_ms, (of_hour + 1) * 3600000::bigint), before, wanted, unwanted)
@@ -452,7 +454,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select 'b8bbc6ba-8d19-43a7-975e-92213768db4a' $$;
+    AS $$ select '30063c0c-01d7-41a6-a918-10ebedc1c8e1' $$;
 
 
 --
@@ -602,7 +604,7 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
               and given.wanted is null and given.unwanted is null as plain_sum) kind, lateral (
             select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
                 and last_sequence < given.before), true) as complete,
-              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
                 sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
                 null, behind, any_moved)::usage_measurement as measurement
             from (
@@ -653,7 +655,7 @@ CREATE FUNCTION public.usage_measure_selection(s public.usage_selection, from_ro
             join usage_subject j using (id), usage_measure_subject(j.id, meter, s, from_rows) one
             where one.event_count > 0
           )
-          select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+          select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
             sha256(coalesce(string_agg(convert_to(name, 'UTF8') || '\x1f'::bytea || root, '' order by name), '')),
             null, array(select f from subjects, unnest(fresh) f limit 10000)
           into m from subjects;
@@ -694,19 +696,19 @@ CREATE FUNCTION public.usage_measure_subject(of_subject integer, of_meter intege
           -- Starting workers takes a few milliseconds. Without rollups, the number of events is a guess.
           select count(*) > 1 and sum(size) > 30000 as is_large from to_hash
         ), measured as (
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, null::usage_hour as fresh
+          select hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, null::usage_hour as fresh
           from rollups where hash is not null and whole
           union all
-          select h.hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when whole then h end
+          select h.hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, case when whole then h end
           from to_hash t, usage_hash_hour(of_subject, of_meter, t.hour, from_ms, to_ms, s.before, s.wanted, s.unwanted) h
           where not (select is_large from job)
           union all
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when unfiltered and not from_rows then h end
+          select hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, case when unfiltered and not from_rows then h end
           from usage_hash_in_parallel(of_subject, of_meter, array(select hour from to_hash), s) h
           where (select is_large from job)
           order by hour
         )
-        select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+        select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
           sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where with_hours),
           array_agg(fresh) filter (where (fresh).hash is not null)
         into m from measured;
@@ -1399,6 +1401,7 @@ CREATE TABLE public.usage_result (
     period_id text NOT NULL COLLATE pg_catalog."C",
     revision integer NOT NULL,
     watermark bigint NOT NULL,
+    arrivals numeric NOT NULL,
     document json NOT NULL
 );
 
@@ -1572,13 +1575,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 21486, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 21486, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 21486, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 21489, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 21489, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 21489, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 21489, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 22645, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 22645, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 22645, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 22648, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 22648, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 22648, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 22648, 1, 3);
 
 
 --
@@ -1607,23 +1610,23 @@ INSERT INTO public.usage_grant VALUES (1, 'grant_27268bc57fa0d53cad24c4f9cc13e28
 -- Data for Name: usage_hour; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_hour VALUES (1, 1, 3, 1772323261001, 1772326189049, 1, 50, 492312, 87, '\x1e1c73f27b1707661e60466ecde0d55bd21bfc81f7c2a9b4f334164490502e95');
-INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772329300100, 1772329300100, 1, 71, 492313, 71, '\x5aa4361cbaf57944851ee997b29ba8bc44d2371cc7e7aa869a53440e4836419c');
-INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772333509169, 1772333509169, 1, 92, 492314, 92, '\x1926decc0a1a0519f74fb261967522a2fe6bd7cefae89eb781386d2f3413ccec');
-INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772338816256, 1772338816256, 1, 113, 492316, 113, '\xbf000546051ace628f7f70b937791971840474eb26f94ce4e36725b56d4b9256');
-INSERT INTO public.usage_hour VALUES (1, 3, 2, 1772323444004, 1772324725025, 1, 36, 492312, 51, '\x4c198792b6413c61e92a273850ed12961429ffced316991a064c9cfd607585bc');
-INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772327104064, 1772327104064, 1, 57, 492313, 57, '\x726b7aa3f3570976008019087d47b05cb4aafb383117e24f86a4d7134f7cb156');
-INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772330581121, 1772330581121, 1, 78, 492314, 78, '\x1cc9513b6462c6f62d85f2f2441779fabeb40e86fe5b622c7e3ee64a8c5c7f95');
-INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772335156196, 1772335156196, 1, 99, 492315, 99, '\xb5c4b3389649252916a2eeb633f6cf0761ef0ac772721cb7d4b0c9c09345b47b');
-INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772340829289, 1772340829289, 1, 120, 492316, 120, '\x1de6b918afc0f21611a078690981c36eb470e6d352f3b4e61a33f62122fcfe51');
-INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772347600400, 1772347600400, 1, 141, 492318, 141, '\x3622613ff96718614d98cbf7e572370f428ec9679c31942173cdfcc50c3b1bcd');
-INSERT INTO public.usage_hour VALUES (1, 1, 2, 1772345221361, 1772345221361, 4, 134, 492318, 0, '\x70e1eed7ba6fddcacd39d3a058dd8d796547513bae84474b1071e97944163a92');
-INSERT INTO public.usage_hour VALUES (1, 4, 1, 1775088000000, 1775088000000, 7, 3, 493080, 3, NULL);
-INSERT INTO public.usage_hour VALUES (1, 2, 4, 1772323200000, 1772325396036, 3, 43, 492312, 56, '\xa3dfcd548fe7a3abf91ec2e4c80f86159427329ee3c200d32d67e9cfbb9d97a7');
-INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772328141081, 1772328141081, 1, 64, 492313, 64, '\x1cdcf8f765c313db978cdf0f531def6a200dcf731950a18eac00c53f5af5275c');
-INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772331984144, 1772331984144, 1, 85, 492314, 85, '\x7d80a346b47a5bce4fb71739238bb74293f2a671fcc04348c8fd1d8f4774e85a');
-INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772336925225, 1772336925225, 1, 106, 492315, 106, '\x622ea986fb349b7bc696806beb749eec23201802aafe6d62c9876ec999bbda60');
-INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772342964324, 1772342964324, 1, 127, 492317, 127, '\x5873fd17159159fef4b3920e156d579be88a1eb7e9961fd0d47d7575605454b0');
+INSERT INTO public.usage_hour VALUES (1, 1, 3, 1772323261001, 1772326189049, 1, 50, 492312, 87, '\x1e1c73f27b1707661e60466ecde0d55bd21bfc81f7c2a9b4f334164490502e95', 5316969600003);
+INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772329300100, 1772329300100, 1, 71, 492313, 71, '\x5aa4361cbaf57944851ee997b29ba8bc44d2371cc7e7aa869a53440e4836419c', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772333509169, 1772333509169, 1, 92, 492314, 92, '\x1926decc0a1a0519f74fb261967522a2fe6bd7cefae89eb781386d2f3413ccec', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 1, 1, 1772338816256, 1772338816256, 1, 113, 492316, 113, '\xbf000546051ace628f7f70b937791971840474eb26f94ce4e36725b56d4b9256', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 3, 2, 1772323444004, 1772324725025, 1, 36, 492312, 51, '\x4c198792b6413c61e92a273850ed12961429ffced316991a064c9cfd607585bc', 3544646400002);
+INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772327104064, 1772327104064, 1, 57, 492313, 57, '\x726b7aa3f3570976008019087d47b05cb4aafb383117e24f86a4d7134f7cb156', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772330581121, 1772330581121, 1, 78, 492314, 78, '\x1cc9513b6462c6f62d85f2f2441779fabeb40e86fe5b622c7e3ee64a8c5c7f95', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772335156196, 1772335156196, 1, 99, 492315, 99, '\xb5c4b3389649252916a2eeb633f6cf0761ef0ac772721cb7d4b0c9c09345b47b', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772340829289, 1772340829289, 1, 120, 492316, 120, '\x1de6b918afc0f21611a078690981c36eb470e6d352f3b4e61a33f62122fcfe51', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 3, 1, 1772347600400, 1772347600400, 1, 141, 492318, 141, '\x3622613ff96718614d98cbf7e572370f428ec9679c31942173cdfcc50c3b1bcd', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 1, 2, 1772345221361, 1772345221361, 4, 134, 492318, 0, '\x70e1eed7ba6fddcacd39d3a058dd8d796547513bae84474b1071e97944163a92', 3547411200005);
+INSERT INTO public.usage_hour VALUES (1, 4, 1, 1775088000000, 1775088000000, 7, 3, 493080, 3, NULL, NULL);
+INSERT INTO public.usage_hour VALUES (1, 2, 4, 1772323200000, 1772325396036, 3, 43, 492312, 56, '\xa3dfcd548fe7a3abf91ec2e4c80f86159427329ee3c200d32d67e9cfbb9d97a7', 7092057600006);
+INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772328141081, 1772328141081, 1, 64, 492313, 64, '\x1cdcf8f765c313db978cdf0f531def6a200dcf731950a18eac00c53f5af5275c', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772331984144, 1772331984144, 1, 85, 492314, 85, '\x7d80a346b47a5bce4fb71739238bb74293f2a671fcc04348c8fd1d8f4774e85a', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772336925225, 1772336925225, 1, 106, 492315, 106, '\x622ea986fb349b7bc696806beb749eec23201802aafe6d62c9876ec999bbda60', 1772323200001);
+INSERT INTO public.usage_hour VALUES (1, 2, 1, 1772342964324, 1772342964324, 1, 127, 492317, 127, '\x5873fd17159159fef4b3920e156d579be88a1eb7e9961fd0d47d7575605454b0', 1772323200001);
 
 
 --
@@ -1726,17 +1729,17 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_ac96c5e16673f84880ff40f95a5bcf7b', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_c5e5f90fcc5ce752de469bbc4cd4d583', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
 -- Data for Name: usage_result; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_result VALUES ('ures_cb489e176e9c8831001892b42e815e18', 'uprd_3903e854c68b72fd37cf2c7bb735b944', 0, 2, '{"id":"ures_cb489e176e9c8831001892b42e815e18","version":1,"periodId":"uprd_3903e854c68b72fd37cf2c7bb735b944","revision":0,"subject":"cus_żółw","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":192,"eventCount":3,"usageDigest":"usnap_83e543dda153e93fba1760e74812e82bc661b4a95135ad94a5a08fcfef5958e7","amount":57,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":192,"steps":[{"units":192,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":57,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":256,"eventCount":4,"usageDigest":"usnap_790a6cde2e84e6aafb9ec94b787b6c8e74cfab6d524ceef046113f640d088a3f","amount":156,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":256,"steps":[{"units":100,"unitAmount":0,"perUnits":1,"flatAmount":0},{"units":156,"unitAmount":1,"perUnits":1,"flatAmount":0}],"subtotal":156,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":134,"eventCount":7,"usageDigest":"usnap_ec8875adff25f15704d5c62888e2835179a85c00ee774cafc57da46661e968e8","amount":67000,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":134,"steps":[{"units":134,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":67000,"limitedBy":null}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":4,"eventCount":7,"usageDigest":"usnap_b7a1d4966e38ce5993017bea1ea45ad6701a29234da876f652cd7394f7fd2b8e","amount":0,"pricing":null}],"total":70113,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_d310ee4cc722609e9c482861c011d43dc99c1ce581cda0486bf8d3547e4aa80c"}');
-INSERT INTO public.usage_result VALUES ('ures_4c572339a2c725421c54459fb42d4754', 'uprd_a31278ddfe13322df0c7bd2ec3306d53', 0, 2, '{"id":"ures_4c572339a2c725421c54459fb42d4754","version":1,"periodId":"uprd_a31278ddfe13322df0c7bd2ec3306d53","revision":0,"subject":"cus_erased","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":148,"eventCount":1,"usageDigest":"usnap_cc8c18572513e2a5725b0e0b8ee05b8ed6b661e5a827e583845dcd4c991daa72","amount":44,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":148,"steps":[{"units":148,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":44,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_0be6f629406b4178e114b6164dc1f06224c26c4c4af4735293319fad1e22cf58","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":0,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":155,"eventCount":1,"usageDigest":"usnap_974c589f1339f9418e4f8648324b6a4c91010edcc10e6cb28e5af55f206c3dd4","amount":77500,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":155,"steps":[{"units":155,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":77500,"limitedBy":null}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":1,"eventCount":1,"usageDigest":"usnap_022e656f7afd26f7c36fca30a82e6d36f191025efdfb45db81f7ab57341ec724","amount":0,"pricing":null}],"total":80444,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_ce0ac235549f8835aa882029614a7980d1331ca2eee4f7f24601dac373550452"}');
-INSERT INTO public.usage_result VALUES ('ures_0076fdaec80f145338bd6f2247273cdf', 'uprd_3903e854c68b72fd37cf2c7bb735b944', 1, 5, '{"id":"ures_0076fdaec80f145338bd6f2247273cdf","version":1,"periodId":"uprd_3903e854c68b72fd37cf2c7bb735b944","revision":1,"subject":"cus_żółw","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":-10,"eventCount":1,"usageDigest":"usnap_56786d97d628c4a9b24ec430084b3704651eb3138e2da05b2168f8a0bdfd2365","amount":-3,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":182,"steps":[{"units":182,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":54,"limitedBy":null},"cumulative":{"quantity":182,"eventCount":4,"amount":54}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_790a6cde2e84e6aafb9ec94b787b6c8e74cfab6d524ceef046113f640d088a3f","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":256,"steps":[{"units":100,"unitAmount":0,"perUnits":1,"flatAmount":0},{"units":156,"unitAmount":1,"perUnits":1,"flatAmount":0}],"subtotal":156,"limitedBy":null},"cumulative":{"quantity":256,"eventCount":4,"amount":156}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":-21,"eventCount":1,"usageDigest":"usnap_cb286c50bce9f453e668fd0ba8e34517ff7014dd0cbe49496eab7c0e092b288f","amount":-10500,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":113,"steps":[{"units":113,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":56500,"limitedBy":null},"cumulative":{"quantity":113,"eventCount":8,"amount":56500}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":0,"eventCount":0,"usageDigest":"usnap_b7a1d4966e38ce5993017bea1ea45ad6701a29234da876f652cd7394f7fd2b8e","amount":0,"pricing":null,"cumulative":{"quantity":4,"eventCount":7,"amount":0}}],"total":-10503,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_31c52becad31b2186851ce9a55d600429b453278aedbc1fa970d87b09e26627d"}');
-INSERT INTO public.usage_result VALUES ('ures_52b28f97c8ab90d01a59191d19ad7eef', 'uprd_c2a3c112ba8df1544d6d584f65633fc9', 0, 6, '{"id":"ures_52b28f97c8ab90d01a59191d19ad7eef","version":1,"periodId":"uprd_c2a3c112ba8df1544d6d584f65633fc9","revision":0,"subject":"cus_erased","from":"2026-04-01T00:00:00.000Z","to":"2026-04-02T00:00:00.001Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":0,"eventCount":0,"usageDigest":"usnap_599f493d4205152ced1bc52c5f15d7647b00f2ac7861f8fb85a3fce85e90b91f","amount":0,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_c115f2fceec4d599e2fa5efe81ab9d3050281c52330dc87316e8675c4b92fd4f","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":0,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":0,"eventCount":0,"usageDigest":"usnap_d3e3b1356282489c4ec0414991b4c56d6fe59f648872feeaaf3065000cb384a1","amount":0,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}}],"total":2900,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_b3a5a319af9cacf718a452e59e7ca06d7c91ddc36c8145e5eefbeded98df0a55"}');
+INSERT INTO public.usage_result VALUES ('ures_cb489e176e9c8831001892b42e815e18', 'uprd_3903e854c68b72fd37cf2c7bb735b944', 0, 2, 37218787200021, '{"id":"ures_cb489e176e9c8831001892b42e815e18","version":1,"periodId":"uprd_3903e854c68b72fd37cf2c7bb735b944","revision":0,"subject":"cus_żółw","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":192,"eventCount":3,"usageDigest":"usnap_83e543dda153e93fba1760e74812e82bc661b4a95135ad94a5a08fcfef5958e7","amount":57,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":192,"steps":[{"units":192,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":57,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":256,"eventCount":4,"usageDigest":"usnap_790a6cde2e84e6aafb9ec94b787b6c8e74cfab6d524ceef046113f640d088a3f","amount":156,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":256,"steps":[{"units":100,"unitAmount":0,"perUnits":1,"flatAmount":0},{"units":156,"unitAmount":1,"perUnits":1,"flatAmount":0}],"subtotal":156,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":134,"eventCount":7,"usageDigest":"usnap_ec8875adff25f15704d5c62888e2835179a85c00ee774cafc57da46661e968e8","amount":67000,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":134,"steps":[{"units":134,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":67000,"limitedBy":null}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":4,"eventCount":7,"usageDigest":"usnap_b7a1d4966e38ce5993017bea1ea45ad6701a29234da876f652cd7394f7fd2b8e","amount":0,"pricing":null}],"total":70113,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_d310ee4cc722609e9c482861c011d43dc99c1ce581cda0486bf8d3547e4aa80c"}');
+INSERT INTO public.usage_result VALUES ('ures_4c572339a2c725421c54459fb42d4754', 'uprd_a31278ddfe13322df0c7bd2ec3306d53', 0, 2, 5316969600003, '{"id":"ures_4c572339a2c725421c54459fb42d4754","version":1,"periodId":"uprd_a31278ddfe13322df0c7bd2ec3306d53","revision":0,"subject":"cus_erased","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":148,"eventCount":1,"usageDigest":"usnap_cc8c18572513e2a5725b0e0b8ee05b8ed6b661e5a827e583845dcd4c991daa72","amount":44,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":148,"steps":[{"units":148,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":44,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_0be6f629406b4178e114b6164dc1f06224c26c4c4af4735293319fad1e22cf58","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":0,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":155,"eventCount":1,"usageDigest":"usnap_974c589f1339f9418e4f8648324b6a4c91010edcc10e6cb28e5af55f206c3dd4","amount":77500,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":155,"steps":[{"units":155,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":77500,"limitedBy":null}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":1,"eventCount":1,"usageDigest":"usnap_022e656f7afd26f7c36fca30a82e6d36f191025efdfb45db81f7ab57341ec724","amount":0,"pricing":null}],"total":80444,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_ce0ac235549f8835aa882029614a7980d1331ca2eee4f7f24601dac373550452"}');
+INSERT INTO public.usage_result VALUES ('ures_0076fdaec80f145338bd6f2247273cdf', 'uprd_3903e854c68b72fd37cf2c7bb735b944', 1, 5, 40768963200028, '{"id":"ures_0076fdaec80f145338bd6f2247273cdf","version":1,"periodId":"uprd_3903e854c68b72fd37cf2c7bb735b944","revision":1,"subject":"cus_żółw","from":"2026-03-01T00:00:00.000Z","to":"2026-04-01T00:00:00.000Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":-10,"eventCount":1,"usageDigest":"usnap_56786d97d628c4a9b24ec430084b3704651eb3138e2da05b2168f8a0bdfd2365","amount":-3,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":182,"steps":[{"units":182,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":54,"limitedBy":null},"cumulative":{"quantity":182,"eventCount":4,"amount":54}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_790a6cde2e84e6aafb9ec94b787b6c8e74cfab6d524ceef046113f640d088a3f","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":256,"steps":[{"units":100,"unitAmount":0,"perUnits":1,"flatAmount":0},{"units":156,"unitAmount":1,"perUnits":1,"flatAmount":0}],"subtotal":156,"limitedBy":null},"cumulative":{"quantity":256,"eventCount":4,"amount":156}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":-21,"eventCount":1,"usageDigest":"usnap_cb286c50bce9f453e668fd0ba8e34517ff7014dd0cbe49496eab7c0e092b288f","amount":-10500,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":113,"steps":[{"units":113,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":56500,"limitedBy":null},"cumulative":{"quantity":113,"eventCount":8,"amount":56500}},{"type":"usage","meter":"users","rate":null,"where":null,"aggregation":"unique","property":"user","quantity":0,"eventCount":0,"usageDigest":"usnap_b7a1d4966e38ce5993017bea1ea45ad6701a29234da876f652cd7394f7fd2b8e","amount":0,"pricing":null,"cumulative":{"quantity":4,"eventCount":7,"amount":0}}],"total":-10503,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_31c52becad31b2186851ce9a55d600429b453278aedbc1fa970d87b09e26627d"}');
+INSERT INTO public.usage_result VALUES ('ures_52b28f97c8ab90d01a59191d19ad7eef', 'uprd_c2a3c112ba8df1544d6d584f65633fc9', 0, 6, 0, '{"id":"ures_52b28f97c8ab90d01a59191d19ad7eef","version":1,"periodId":"uprd_c2a3c112ba8df1544d6d584f65633fc9","revision":0,"subject":"cus_erased","from":"2026-04-01T00:00:00.000Z","to":"2026-04-02T00:00:00.001Z","currency":"usd","terms":{"currency":"usd","baseAmount":2900,"rates":[{"meter":"tokens","where":{"model":"large"},"unitAmount":3,"perUnits":10},{"meter":"tokens","model":"graduated","tiers":[{"upTo":100,"unitAmount":0,"flatAmount":0},{"upTo":null,"unitAmount":1,"flatAmount":0}],"perUnits":1},{"meter":"seats","unitAmount":500,"perUnits":1}],"quotas":[{"meter":"calls","limit":10,"per":"period","mode":"hard","thresholds":[80,100],"onFailure":"allow"}],"meters":{"seats":{"aggregation":"max"},"users":{"aggregation":"unique","property":"user"}}},"lines":[{"type":"base","amount":2900},{"type":"usage","meter":"tokens","rate":0,"where":{"model":"large"},"quantity":0,"eventCount":0,"usageDigest":"usnap_599f493d4205152ced1bc52c5f15d7647b00f2ac7861f8fb85a3fce85e90b91f","amount":0,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":3,"perUnits":10,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"tokens","rate":1,"where":null,"quantity":0,"eventCount":0,"usageDigest":"usnap_c115f2fceec4d599e2fa5efe81ab9d3050281c52330dc87316e8675c4b92fd4f","amount":0,"pricing":{"model":"graduated","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":0,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}},{"type":"usage","meter":"seats","rate":2,"where":null,"aggregation":"max","quantity":0,"eventCount":0,"usageDigest":"usnap_d3e3b1356282489c4ec0414991b4c56d6fe59f648872feeaaf3065000cb384a1","amount":0,"pricing":{"model":"per_unit","netNegative":false,"includedUnits":0,"billableQuantity":0,"steps":[{"units":0,"unitAmount":500,"perUnits":1,"flatAmount":0}],"subtotal":0,"limitedBy":null}}],"total":2900,"closedAt":"2026-04-02T00:00:00.000Z","digest":"uper_b3a5a319af9cacf718a452e59e7ca06d7c91ddc36c8145e5eefbeded98df0a55"}');
 
 
 --
@@ -2264,5 +2267,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict E5MOEcTvW2zRyU5qLSj7F8HmqQ9I4kEXag1GrVxoDwkOQIIvT7DbDPabEGGLWeE
+\unrestrict kC3lG6uxfS4LeOTHiNXqpbv12aFNIplT8INMKEo4b40xHfFCCGHp2nTscuc0c5c
 

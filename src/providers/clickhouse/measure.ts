@@ -12,13 +12,14 @@ const inOrder = (part: string, by: string): string =>
 // docs/digests.md gives these bytes. A leaf begins with its instant and key, so leaves sort as events do.
 const LEAF = `concat(${bigEndian("occurred_ms")}, unhex(key), ${bigEndian("quantity")}, source, '\\x1f', ${CANONICAL_PROPERTIES})`
 
-// Each level of the tree passes these up: events, total, first and last instant, and last sequence number.
-const FIGURES = "sum(f.1), sum(f.2), min(f.3), max(f.4), max(f.5)"
+// Each level of the tree passes these up: events, total, first and last instant, last sequence number, and arrivals.
+const FIGURES = "sum(f.1), sum(f.2), min(f.3), max(f.4), max(f.5), sum(f.6)"
 
 /** Hashes travel as hex, since ClickHouse drops a fixed string's trailing zero bytes when it makes it a string. */
 function subjectRoots(where: string): string {
   const minutes = `SELECT subject, intDiv(occurred_ms, 60000) AS minute,
-      (count(), sum(toInt128(quantity)), min(occurred_ms), max(occurred_ms), max(sequence)) AS f,
+      (count(), sum(toInt128(quantity)), min(occurred_ms), max(occurred_ms), max(sequence),
+        sum(toInt128(sequence + recorded_ms))) AS f,
       hex(SHA256(arrayStringConcat(arraySort(groupArray(${LEAF})), '\\n'))) AS minute_hash
     FROM usage_events WHERE ${where} GROUP BY subject, minute`
   const hours = `SELECT subject, toInt32(intDiv(minute, 60)) AS hour, (${FIGURES}) AS of_hour,
@@ -29,7 +30,7 @@ function subjectRoots(where: string): string {
     FROM (SELECT *, of_hour AS f FROM (${hours})) GROUP BY subject`
 }
 
-type Measured = { figures: [number, string, number, number, number]; root: string; hours: string }
+type Measured = { figures: [number, string, number, number, number, string]; root: string; hours: string }
 
 async function measureOne(
   connection: Connection,
@@ -42,10 +43,10 @@ async function measureOne(
       ? `hex(SHA256(${inOrder("concat(subject, '\\x1f', unhex(subject_root))", "subject")})) AS root, '' AS hours`
       : "if(count() = 0, hex(SHA256('')), any(subject_root)) AS root, any(subject_hours) AS hours"
   const [{ figures, root, hours }] = await connection.rows<Measured>(
-    `SELECT (sum(f.1), toString(sum(f.2)), min(f.3), max(f.4), max(f.5)) AS figures, ${tree}
+    `SELECT (sum(f.1), toString(sum(f.2)), min(f.3), max(f.4), max(f.5), toString(sum(f.6))) AS figures, ${tree}
      FROM (SELECT *, of_subject AS f FROM (${subjectRoots(where)}))`,
   )
-  const [eventCount, sum, first, last, lastSequence] = figures
+  const [eventCount, sum, first, last, lastSequence, arrivals] = figures
   const [{ total }] =
     selection.aggregation === "sum" || eventCount === 0
       ? [{ total: sum }]
@@ -58,6 +59,7 @@ async function measureOne(
     firstOccurredAt: eventCount > 0 ? first : null,
     lastOccurredAt: eventCount > 0 ? last : null,
     lastSequence,
+    arrivals: BigInt(arrivals),
     root: root.toLowerCase(),
     hours: Buffer.from(hours, "hex"),
   }

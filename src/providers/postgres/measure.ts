@@ -3,6 +3,7 @@ import { selectionRecord } from "./encoding"
 
 type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", number | null> & {
   total: bigint | null
+  arrivals: bigint | null
   root: Buffer
   hours: Buffer | null
   behind: boolean
@@ -25,6 +26,7 @@ export async function measure(
     firstOccurredAt: row.first_ms,
     lastOccurredAt: row.last_ms,
     lastSequence: row.last_sequence ?? 0,
+    arrivals: row.arrivals ?? 0n,
     root: row.root.toString("hex"),
     hours: row.hours ?? Buffer.alloc(0),
     behind: row.behind,

@@ -42,8 +42,9 @@ export async function checkRollups(
      select subject_id, meter_id, hour, (select name from usage_subject where id = subject_id) as subject,
        (select name from usage_meter where id = meter_id) as meter
      from logged l full join (select * from usage_hour join subjects using (subject_id)) r using (subject_id, meter_id, hour)
-     where (l.event_count, l.total, l.first_ms, l.last_ms, l.last_sequence, l.largest, l.hash)
-       is distinct from (r.event_count, r.total, r.first_ms, r.last_ms, r.last_sequence, r.largest, coalesce(r.hash, l.hash))
+     where (l.event_count, l.total, l.first_ms, l.last_ms, l.last_sequence, l.largest, l.hash, l.arrivals)
+       is distinct from (r.event_count, r.total, r.first_ms, r.last_ms, r.last_sequence, r.largest, coalesce(r.hash, l.hash),
+         case when r.hash is null then l.arrivals else r.arrivals end)
      order by 1, 2, 3`,
     [subjects],
   )

@@ -87,6 +87,8 @@ export class Migration20270104000100UsageLog extends Migration {
         hour integer not null,
         total numeric not null,
         hash bytea,
+        -- Valid while the hash is.
+        arrivals numeric,
         primary key (subject_id, meter_id, hour)
       ) with (fillfactor = 80);
       -- The condition always holds. It keeps the planner from using this index to read one subject.

@@ -39,6 +39,8 @@ export class Migration20270104000200UsagePeriods extends Migration {
         revision integer not null,
         -- It covers the period's events with a lower sequence number.
         watermark bigint not null,
+        -- The sum of their sequence numbers and times of arrival, which no digest covers.
+        arrivals numeric not null,
         document json not null,
         unique (period_id, revision)
       );

@@ -47,13 +47,13 @@ export class Migration20270104000400UsageMeasure extends Migration {
         wanted jsonb, unwanted jsonb[]
       ) returns setof usage_hour language sql stable as $$
         select of_subject, of_meter, sum(event_count)::bigint, min(first_ms), max(last_ms), max(last_sequence),
-          max(largest), of_hour, sum(total), sha256(string_agg(hash, '' order by first_ms))
+          max(largest), of_hour, sum(total), sha256(string_agg(hash, '' order by first_ms)), sum(arrivals)
         from (
           select count(*) as event_count, sum(quantity) as total, min(occurred_ms) as first_ms,
             max(occurred_ms) as last_ms, max(sequence) as last_sequence, max(quantity) as largest,
-            sha256(string_agg(leaf, '\\x0a' order by leaf)) as hash
+            sum(sequence + recorded_ms) as arrivals, sha256(string_agg(leaf, '\\x0a' order by leaf)) as hash
           from (
-            select occurred_ms, quantity, sequence,
+            select occurred_ms, quantity, sequence, recorded_ms,
               int8send(occurred_ms) || key || int8send(quantity) || textsend(source || E'\\x1f' || properties) as leaf
             from usage_rows(of_subject, of_meter, greatest(from_ms, of_hour * 3600000::bigint),
               least(to_ms, (of_hour + 1) * 3600000::bigint), before, wanted, unwanted)
@@ -112,8 +112,8 @@ export class Migration20270104000400UsageMeasure extends Migration {
       end $$;
 
       create type usage_measurement as (
-        event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, root bytea,
-        hours bytea, fresh usage_hour[], behind boolean, any_moved boolean
+        event_count bigint, total numeric, first_ms bigint, last_ms bigint, last_sequence bigint, arrivals numeric,
+        root bytea, hours bytea, fresh usage_hour[], behind boolean, any_moved boolean
       );
 
       -- One subject's sum and hashes. Stable, so rollups and rows come from the caller's one snapshot.
@@ -139,19 +139,19 @@ export class Migration20270104000400UsageMeasure extends Migration {
           -- Starting workers takes a few milliseconds. Without rollups, the number of events is a guess.
           select count(*) > 1 and sum(size) > 30000 as is_large from to_hash
         ), measured as (
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, null::usage_hour as fresh
+          select hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, null::usage_hour as fresh
           from rollups where hash is not null and whole
           union all
-          select h.hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when whole then h end
+          select h.hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, case when whole then h end
           from to_hash t, usage_hash_hour(of_subject, of_meter, t.hour, from_ms, to_ms, s.before, s.wanted, s.unwanted) h
           where not (select is_large from job)
           union all
-          select hour, event_count, total, first_ms, last_ms, last_sequence, hash, case when unfiltered and not from_rows then h end
+          select hour, event_count, total, first_ms, last_ms, last_sequence, arrivals, hash, case when unfiltered and not from_rows then h end
           from usage_hash_in_parallel(of_subject, of_meter, array(select hour from to_hash), s) h
           where (select is_large from job)
           order by hour
         )
-        select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+        select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
           sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where with_hours),
           array_agg(fresh) filter (where (fresh).hash is not null)
         into m from measured;
@@ -161,7 +161,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
       -- A hash is kept only if its hour is still what was hashed. A row that an append holds is skipped.
       create function usage_cache_hashes(fresh usage_hour[]) returns void language plpgsql as $$
       begin
-        update usage_hour h set hash = f.hash
+        update usage_hour h set hash = f.hash, arrivals = f.arrivals
         from unnest(fresh) f, lateral (
           select subject_id, meter_id, hour from usage_hour
           where (subject_id, meter_id, hour) = (f.subject_id, f.meter_id, f.hour)
@@ -188,7 +188,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
             join usage_subject j using (id), usage_measure_subject(j.id, meter, s, from_rows) one
             where one.event_count > 0
           )
-          select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+          select sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
             sha256(coalesce(string_agg(convert_to(name, 'UTF8') || '\\x1f'::bytea || root, '' order by name), '')),
             null, array(select f from subjects, unnest(fresh) f limit 10000)
           into m from subjects;
@@ -220,7 +220,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
               and given.wanted is null and given.unwanted is null as plain_sum) kind, lateral (
             select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
                 and last_sequence < given.before), true) as complete,
-              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence),
+              (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
                 sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
                 null, behind, any_moved)::usage_measurement as measurement
             from (

@@ -192,7 +192,7 @@ export class Mover {
     const [[original], [copy]] = await Promise.all(
       [move.source, move.target].map((sink) => sink.measure(reads, selections, { fromRows: true })),
     )
-    const equal = original.root === copy.root && original.lastSequence === copy.lastSequence
+    const equal = original.root === copy.root && original.arrivals === copy.arrivals
     await this.save(move, { partial: null, ...(equal && { checked: id }) })
     if (equal) return
     throw new UsageError(

@@ -19,7 +19,7 @@ import { refuseIfErased, requirePeriod } from "./store"
 import type { PeriodRow } from "./store"
 import { splitHours } from "./stored-hours"
 
-export type StoredResult = { result: PeriodResult; watermark: number; hours: HourHashes[] }
+export type StoredResult = { result: PeriodResult; watermark: number; arrivals: bigint; hours: HourHashes[] }
 
 // What Postgres says of text that it cannot read as JSON.
 const NOT_JSON = ["22P02", "22P05"]
@@ -128,13 +128,15 @@ export class Audit {
     }
     const covered: Rating[] = []
     const expected: PeriodResult[] = []
-    for (const [revision, { result, watermark }] of stored.entries()) {
+    for (const [revision, { result, watermark, arrivals }] of stored.entries()) {
       covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
       expected.push(nextResult(period, covered[revision].lines, expected, result?.closedAt))
       if (!isUnedited(result))
         problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
       else if (expected[revision].digest !== result.digest) {
         problems.push(`Revision ${revision} no longer follows from the rows that it covered.`)
+      } else if (covered[revision].arrivals !== arrivals) {
+        problems.push(`Revision ${revision} covers an event whose time or order of arrival was changed.`)
       }
     }
 
@@ -165,8 +167,8 @@ export class Audit {
     const sql = this.context.database.reads
     const period = await requirePeriod(sql, periodId)
     refuseIfErased(period)
-    const rows = await sql.query<{ result: PeriodResult; watermark: number; hours: Buffer }>(
-      `select document as result, watermark, coalesce(hours, '') as hours
+    const rows = await sql.query<Omit<StoredResult, "hours"> & { hours: Buffer }>(
+      `select document as result, watermark, arrivals, coalesce(hours, '') as hours
        from usage_result r left join usage_result_state s on s.result_id = r.id where period_id = $1 order by revision`,
       [period.id],
     )

@@ -66,7 +66,7 @@ export async function freeze(
     const written: NewResult[] = []
     const closedAt = iso(now)
     due.forEach((period, index) => {
-      const { lines, hours } = ratings[index]
+      const { lines, hours, arrivals } = ratings[index]
       const before = earlier?.get(period.id) ?? []
       if (revisions.get(period.id) !== before.length) return
       if (before.length > 0 && coverSameUsage(lines, before[before.length - 1].lines)) {
@@ -75,7 +75,7 @@ export async function freeze(
       }
       const result = nextResult(period, lines, before, closedAt)
       outcomes.set(period.id, result)
-      written.push({ result, hours: joinHours(hours) })
+      written.push({ result, hours: joinHours(hours), arrivals })
     })
     await insertResults(sql, written, watermark, now)
     await sql.query(
@@ -111,7 +111,7 @@ async function nextRevisions(sql: Sql, periods: RatedPeriod[]): Promise<Map<stri
   return new Map(rows.map(({ id, next }) => [id, next]))
 }
 
-type NewResult = { result: PeriodResult; hours: Buffer }
+type NewResult = { result: PeriodResult; hours: Buffer; arrivals: bigint }
 
 async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
   if (written.length === 0) return
@@ -121,11 +121,11 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
     `with given as (
        select * from rows from (
          unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), json_array_elements($1),
-         unnest($8::integer[]), unnest($9::integer[])
-       ) as r(id, "periodId", revision, document, start, length)
+         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[])
+       ) as r(id, "periodId", revision, document, start, length, arrivals)
      ), results as (
-       insert into usage_result (id, period_id, revision, watermark, document)
-       select id, "periodId", revision, $3, document from given
+       insert into usage_result (id, period_id, revision, watermark, arrivals, document)
+       select id, "periodId", revision, $3, arrivals, document from given
      ), states as (
        insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
      )
@@ -142,6 +142,7 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
       written.map(({ result }) => result.revision),
       starts,
       written.map(({ hours }) => hours.length),
+      written.map(({ arrivals }) => String(arrivals)),
     ],
   )
 }

@@ -9,6 +9,7 @@ export type Rating = {
   /** Each usage line's packed hour hashes, in the lines' order. */
   hours: Buffer[]
   lastSequence: number
+  arrivals: bigint
 }
 
 export type RatingSource = { before?: number; fromRows: boolean }
@@ -39,6 +40,7 @@ export async function rateFromLog(
       lines,
       hours: usageLines(lines).map((line) => own[ids.indexOf(lineId(line))].hours),
       lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
+      arrivals: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
     }
   })
 }

@@ -30,6 +30,8 @@ export type SinkSelection = Selection & {
 
 export type SinkMeasure = Measure & {
   lastSequence: number
+  /** The sum of the events' `sequence` and `recordedAt`, which no digest covers. */
+  arrivals: bigint
   /** For one subject: each hour that has events, as its 32-bit big-endian number and its hash, in order. */
   hours: Buffer
   /** Postgres only: rows of metered tables were waiting to enter the log. */
