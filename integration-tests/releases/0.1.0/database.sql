@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict kC3lG6uxfS4LeOTHiNXqpbv12aFNIplT8INMKEo4b40xHfFCCGHp2nTscuc0c5c
+\restrict J1oVIYD7EEDM6x5RcLV8rxzI7OP0ndORsBaQgBJ5aGJ1bdUw1FERjOAc7V3mB4S
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -454,7 +454,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select '30063c0c-01d7-41a6-a918-10ebedc1c8e1' $$;
+    AS $$ select '2d9980c1-26e8-4b1e-a65e-0606fb97b1eb' $$;
 
 
 --
@@ -911,13 +911,15 @@ CREATE FUNCTION public.usage_quota_facts(subjects text[], meters text[], locking
         end if;
         instant := usage_now();
         select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
+        -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
         return query
           select instant, a.subject_id,
-            (select next_ms from usage_subscription where subject_id = a.subject_id),
-            (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
+            case when exists (select from usage_subscription) then
+              (select next_ms from usage_subscription where subject_id = a.subject_id) end,
+            case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
                 'quotas', terms -> 'quotas')
              from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
-             order by to_ms desc limit 1),
+             order by to_ms desc limit 1) end,
             -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
             (select '[' || string_agg(concat('{"per":"', per, '","from":', from_ms, ',"to":', to_ms, ',"corrected":',
                 corrected, ',"granted":', granted, ',"announced":',
@@ -926,8 +928,9 @@ CREATE FUNCTION public.usage_quota_facts(subjects text[], meters text[], locking
                   where hashtext(i.subject) = hashtext(a.subject) and i.subject = a.subject and i.meter = a.meter
                     and i.occurred_ms >= c.from_ms and i.occurred_ms < c.to_ms) else 0 end, '}'), ',') || ']'
              from usage_counter c where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > instant),
-            (select coalesce(sum(quantity), 0) from usage_reservation
-             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null),
+            case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
+             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
+            else 0 end,
             any_cutoff
           from (
             select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
@@ -1575,13 +1578,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 22645, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 22645, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 22645, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 22648, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 22648, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 22648, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 22648, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 9772, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 9772, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 9772, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 9775, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 9775, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 9775, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 9775, 1, 3);
 
 
 --
@@ -1729,7 +1732,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_c5e5f90fcc5ce752de469bbc4cd4d583', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_2a5f0690cd17f1a5afa1449cd5bd2f10', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -2267,5 +2270,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict kC3lG6uxfS4LeOTHiNXqpbv12aFNIplT8INMKEo4b40xHfFCCGHp2nTscuc0c5c
+\unrestrict J1oVIYD7EEDM6x5RcLV8rxzI7OP0ndORsBaQgBJ5aGJ1bdUw1FERjOAc7V3mB4S
 

@@ -136,13 +136,15 @@ export class Migration20270104000600UsageQuotas extends Migration {
         end if;
         instant := usage_now();
         select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
+        -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
         return query
           select instant, a.subject_id,
-            (select next_ms from usage_subscription where subject_id = a.subject_id),
-            (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
+            case when exists (select from usage_subscription) then
+              (select next_ms from usage_subscription where subject_id = a.subject_id) end,
+            case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
                 'quotas', terms -> 'quotas')
              from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
-             order by to_ms desc limit 1),
+             order by to_ms desc limit 1) end,
             -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
             (select '[' || string_agg(concat('{"per":"', per, '","from":', from_ms, ',"to":', to_ms, ',"corrected":',
                 corrected, ',"granted":', granted, ',"announced":',
@@ -151,8 +153,9 @@ export class Migration20270104000600UsageQuotas extends Migration {
                   where hashtext(i.subject) = hashtext(a.subject) and i.subject = a.subject and i.meter = a.meter
                     and i.occurred_ms >= c.from_ms and i.occurred_ms < c.to_ms) else 0 end, '}'), ',') || ']'
              from usage_counter c where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > instant),
-            (select coalesce(sum(quantity), 0) from usage_reservation
-             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null),
+            case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
+             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
+            else 0 end,
             any_cutoff
           from (
             select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
