@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict J1oVIYD7EEDM6x5RcLV8rxzI7OP0ndORsBaQgBJ5aGJ1bdUw1FERjOAc7V3mB4S
+\restrict 8ax4WmLmyIGsyWKlNbC3AD7pfhzDdGqASZ1x6EsTCBnGuGM3is9eHsLoRlungCh
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -454,7 +454,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select '2d9980c1-26e8-4b1e-a65e-0606fb97b1eb' $$;
+    AS $$ select '9f47d404-2b48-4ba9-b798-98cba5d38248' $$;
 
 
 --
@@ -962,15 +962,12 @@ CREATE FUNCTION public.usage_raise_counters() RETURNS trigger
 
         update usage_counter c set used = c.used + raised.used, corrected = c.corrected + raised.corrected
         from (
-          select w.row_id, sum(a.used) as used, sum(a.corrected) as corrected
-          from (
-            select meter_id, subject_id, occurred_ms, sum(greatest(quantity, 0)) as used, sum(greatest(-quantity, 0)) as corrected
-            from appended where meter_id = any (counted) group by 1, 2, 3
-          ) a, lateral (
+          select w.row_id, sum(greatest(quantity, 0)) as used, sum(greatest(-quantity, 0)) as corrected
+          from appended a, lateral (
             select ctid as row_id from usage_counter
             where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > a.occurred_ms
               and from_ms <= a.occurred_ms offset 0) w
-          group by 1
+          where a.meter_id = any (counted) group by 1
         ) raised
         where c.ctid = raised.row_id;
         return null;
@@ -1578,13 +1575,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 9772, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 9772, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 9772, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 9775, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 9775, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 9775, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 9775, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 11202, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 11202, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 11202, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 11205, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 11205, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 11205, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 11205, 1, 3);
 
 
 --
@@ -1732,7 +1729,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_2a5f0690cd17f1a5afa1449cd5bd2f10', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_0be02127ffcce137d6eb735fbf219905', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -2270,5 +2267,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict J1oVIYD7EEDM6x5RcLV8rxzI7OP0ndORsBaQgBJ5aGJ1bdUw1FERjOAc7V3mB4S
+\unrestrict 8ax4WmLmyIGsyWKlNbC3AD7pfhzDdGqASZ1x6EsTCBnGuGM3is9eHsLoRlungCh
 

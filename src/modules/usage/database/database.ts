@@ -79,9 +79,10 @@ export class Database {
       if (failure) throw failure
       operation.statement = { connection: connection!, sentAt: performance.now(), strikes: 0 }
       try {
-        const { rows } = await connection!.query({ text, values, types: columnTypes })
+        const answer = await connection!.query({ text, values, types: columnTypes })
         this.watchdog.noteAnswer()
-        return rows as Row[]
+        // Several statements in one text give a list of results.
+        return [answer].flat().at(-1)!.rows as Row[]
       } catch (cause) {
         const error = translate(cause)
         // A new connection may reach a server that this one does not, as after a failover.
@@ -114,15 +115,25 @@ export class Database {
 }
 
 async function inTransaction<Result>(query: Query, work: (sql: Sql) => Promise<Result>): Promise<Result> {
-  const transaction: Sql = { query, transaction: (nested) => nested(transaction) }
-  await query(BEGIN)
+  let hasBegun = false
+  const transaction: Sql = {
+    async query(text, values) {
+      if (hasBegun) return query(text, values)
+      hasBegun = true
+      // A first statement that has no parameters can share the round trip.
+      if (!values) return query(`${BEGIN}; ${text}`)
+      await query(BEGIN)
+      return query(text, values)
+    },
+    transaction: (nested) => nested(transaction),
+  }
   try {
     const result = await work(transaction)
-    await query("commit")
+    if (hasBegun) await query("commit")
     return result
   } catch (error) {
     // If this fails the connection is cut, which also rolls back.
-    await query("rollback").catch(() => {})
+    if (hasBegun) await query("rollback").catch(() => {})
     throw error
   }
 }

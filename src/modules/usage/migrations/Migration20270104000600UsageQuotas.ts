@@ -73,15 +73,12 @@ export class Migration20270104000600UsageQuotas extends Migration {
 
         update usage_counter c set used = c.used + raised.used, corrected = c.corrected + raised.corrected
         from (
-          select w.row_id, sum(a.used) as used, sum(a.corrected) as corrected
-          from (
-            select meter_id, subject_id, occurred_ms, sum(greatest(quantity, 0)) as used, sum(greatest(-quantity, 0)) as corrected
-            from appended where meter_id = any (counted) group by 1, 2, 3
-          ) a, lateral (
+          select w.row_id, sum(greatest(quantity, 0)) as used, sum(greatest(-quantity, 0)) as corrected
+          from appended a, lateral (
             select ctid as row_id from usage_counter
             where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > a.occurred_ms
               and from_ms <= a.occurred_ms offset 0) w
-          group by 1
+          where a.meter_id = any (counted) group by 1
         ) raised
         where c.ctid = raised.row_id;
         return null;

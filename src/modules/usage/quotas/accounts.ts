@@ -34,12 +34,19 @@ type Facts = {
 export type LockedAccount = Account & { subjectId: number }
 export type LockedAccounts = { now: number; of(pair: Pair): LockedAccount; all: LockedAccount[] }
 
+/** Names as a `text[]` within a statement. In hex they need no quoting, and no name holds a line break. */
+function inlined(names: string[]): string {
+  const hex = Buffer.from(names.join("\n")).toString("hex")
+  return `string_to_array(convert_from(decode('${hex}', 'hex'), 'UTF8'), chr(10))`
+}
+
+/** Without parameters, so that it travels with the `begin` of a decision. */
 function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
+  const [subjects, meters] = [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter)]
   return sql.query(
     `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved,
        has_cutoffs as "hasCutoffs"
-     from usage_quota_facts($1, $2, $3)`,
-    [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter), locking],
+     from usage_quota_facts(${inlined(subjects)}, ${inlined(meters)}, ${locking})`,
   )
 }
 

@@ -99,7 +99,7 @@ export class Decider {
 
   private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
     const keyed = claims.filter(({ key }) => key !== null)
-    const consuming = keyed.flatMap((claim) => ("event" in claim ? claim.event : []))
+    const consuming = keyed.filter((claim) => "event" in claim).map(({ event }) => event)
     const events = await this.context.sinks.find(sql, consuming)
     const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
     const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
