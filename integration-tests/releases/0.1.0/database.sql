@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict 8ax4WmLmyIGsyWKlNbC3AD7pfhzDdGqASZ1x6EsTCBnGuGM3is9eHsLoRlungCh
+\restrict S6zdr1183iHSzgqMcxBM7gMkFLTZxFNoo21HNmkl4KXghRQhwtv1JFeohwS9HMn
 
 -- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
 -- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
@@ -454,7 +454,7 @@ CREATE FUNCTION public.usage_inbox_quantity(quantity text) RETURNS bigint
 
 CREATE FUNCTION public.usage_installation() RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ select '9f47d404-2b48-4ba9-b798-98cba5d38248' $$;
+    AS $$ select '56a100cd-b309-4181-91d0-906a2fd742f8' $$;
 
 
 --
@@ -593,7 +593,7 @@ CREATE FUNCTION public.usage_measure(selections json, from_rows boolean) RETURNS
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
-        any_moved boolean := exists (select from usage_home);
+        any_moved boolean := exists (select from usage_home where sink <> 'postgres');
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
         -- usage_measure_subject would give the same, at the cost of two more calls for each.
@@ -1575,13 +1575,13 @@ INSERT INTO public.usage_counter VALUES (4, 1, 1777593600000, 1775001600000, 'pe
 -- Data for Name: usage_day; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_day VALUES (20513, 3, 11202, 8, 708);
-INSERT INTO public.usage_day VALUES (20513, 2, 11202, 9, 586);
-INSERT INTO public.usage_day VALUES (20513, 1, 11202, 9, 518);
-INSERT INTO public.usage_day VALUES (20513, 2, 11205, -1, -148);
-INSERT INTO public.usage_day VALUES (20513, 3, 11205, -1, -162);
-INSERT INTO public.usage_day VALUES (20513, 1, 11205, -1, -155);
-INSERT INTO public.usage_day VALUES (20545, 4, 11205, 1, 3);
+INSERT INTO public.usage_day VALUES (20513, 3, 22290, 8, 708);
+INSERT INTO public.usage_day VALUES (20513, 2, 22290, 9, 586);
+INSERT INTO public.usage_day VALUES (20513, 1, 22290, 9, 518);
+INSERT INTO public.usage_day VALUES (20513, 2, 22293, -1, -148);
+INSERT INTO public.usage_day VALUES (20513, 3, 22293, -1, -162);
+INSERT INTO public.usage_day VALUES (20513, 1, 22293, -1, -155);
+INSERT INTO public.usage_day VALUES (20545, 4, 22293, 1, 3);
 
 
 --
@@ -1729,7 +1729,7 @@ INSERT INTO public.usage_period VALUES ('uprd_c2a3c112ba8df1544d6d584f65633fc9',
 -- Data for Name: usage_reservation; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.usage_reservation VALUES ('ursv_0be02127ffcce137d6eb735fbf219905', 1, 4, 2, 1775088300000, NULL, NULL);
+INSERT INTO public.usage_reservation VALUES ('ursv_911edccad9d403fa0b5701aa64e15422', 1, 4, 2, 1775088300000, NULL, NULL);
 
 
 --
@@ -2267,5 +2267,5 @@ CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON public.usage_sin
 -- PostgreSQL database dump complete
 --
 
-\unrestrict 8ax4WmLmyIGsyWKlNbC3AD7pfhzDdGqASZ1x6EsTCBnGuGM3is9eHsLoRlungCh
+\unrestrict S6zdr1183iHSzgqMcxBM7gMkFLTZxFNoo21HNmkl4KXghRQhwtv1JFeohwS9HMn
 

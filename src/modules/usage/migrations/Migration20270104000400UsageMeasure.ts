@@ -209,7 +209,7 @@ export class Migration20270104000400UsageMeasure extends Migration {
         fresh usage_hour[] := '{}';
         one usage_hour;
         behind boolean := exists (select from usage_inbox);
-        any_moved boolean := exists (select from usage_home);
+        any_moved boolean := exists (select from usage_home where sink <> 'postgres');
       begin
         -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
         -- usage_measure_subject would give the same, at the cost of two more calls for each.
