@@ -1,4 +1,4 @@
-import { query } from "../scripts/lib/postgres"
+import { query } from "../integration-tests/harness/postgres"
 import { acrossTheMonth, COPY_TO_BASELINE, eventsOf, MONTH, recordAll, subjectName } from "./events"
 import { fromCallers, mustEqual, openSides, perSecond } from "./tools"
 import type { Bench } from "./tools"

@@ -1,4 +1,4 @@
-import { query } from "../scripts/lib/postgres"
+import { query } from "../integration-tests/harness/postgres"
 import { meterTable } from "../src/modules/usage"
 import { load, subjectName } from "./events"
 import {

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import path from "node:path"
-import { run } from "../scripts/lib/child"
-import { buildPlugin } from "../scripts/lib/host"
-import { query } from "../scripts/lib/postgres"
+import { run } from "../integration-tests/harness/child"
+import { buildPlugin } from "../integration-tests/harness/host"
+import { query } from "../integration-tests/harness/postgres"
 import type { UsageModuleService } from "../src/modules/usage"
 import { acrossTheMonth, COPY_TO_BASELINE, eventsOf, load, MONTH, subjectName } from "./events"
 import {

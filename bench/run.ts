@@ -1,6 +1,6 @@
 import { cpus, totalmem } from "node:os"
 import { parseArgs } from "node:util"
-import { query, startPostgres } from "../scripts/lib/postgres"
+import { query, startPostgres } from "../integration-tests/harness/postgres"
 import { billing } from "./billing"
 import { clickhouse } from "./clickhouse"
 import { http } from "./http"

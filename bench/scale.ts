@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Host } from "../scripts/lib/host"
-import { query } from "../scripts/lib/postgres"
+import type { Host } from "../integration-tests/harness/host"
+import { query } from "../integration-tests/harness/postgres"
 import { slicesOf } from "../src/admin/lib/time"
 import type { UsageModuleService } from "../src/modules/usage"
 import { dashboardRequests } from "./dashboard"

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util"
-import { createApp } from "../scripts/lib/host"
-import { startPostgres } from "../scripts/lib/postgres"
+import { createApp } from "../integration-tests/harness/host"
+import { startPostgres } from "../integration-tests/harness/postgres"
 import { calendarWindow } from "../src/core/calendar"
 import { OPTIONS } from "./options"
 import { billMonth, leaveWorkToDo } from "./scenes/billing"

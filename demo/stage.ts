@@ -1,4 +1,4 @@
-import type { Host } from "../scripts/lib/host"
+import type { Host } from "../integration-tests/harness/host"
 
 export type Stage = ReturnType<typeof stageOn>
 

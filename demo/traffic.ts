@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import type { UsageEventInput } from "../src/core/event"
+import type { UsageEventInput } from "../src/core/events/event"
 import { DAY_MS, HOUR_MS, iso, type Window } from "../src/core/time"
 
 export type Customer = { id: string; company: string; plan: "starter" | "growth" | null; size: number }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process"
 import fs from "node:fs"
-import { BUILD_STAMP, sourceHash } from "./lib/host/plugin"
-import { ROOT } from "./lib/paths"
+import { BUILD_STAMP, sourceHash } from "../integration-tests/harness/host/plugin"
+import { ROOT } from "../integration-tests/harness/paths"
 
 function node(...args: string[]): void {
   const env = { ...process.env, MEDUSA_DISABLE_TELEMETRY: "true" }

@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import path from "node:path"
-import { buildOpenApi } from "./lib/openapi/document"
-import { ROOT } from "./lib/paths"
+import { buildOpenApi } from "./openapi/document"
+import { ROOT } from "../integration-tests/harness/paths"
 
 async function main(): Promise<void> {
   const file = path.join(ROOT, ".medusa/server/openapi.json")

@@ -13,12 +13,12 @@ import path from "node:path"
 import { pipeline } from "node:stream/promises"
 import type { UsageModuleService, UsagePluginOptions } from "../src/modules/usage"
 import { meterTable } from "../src/modules/usage"
-import { hashFiles } from "./lib/cache"
-import { run } from "./lib/child"
-import { migrateModule, MIGRATIONS, startModule } from "./lib/module"
-import { ROOT } from "./lib/paths"
-import { createDatabase, query, startPostgres } from "./lib/postgres"
-import { ensurePostgresBin } from "./lib/postgres/binaries"
+import { hashFiles } from "../integration-tests/harness/cache"
+import { run } from "../integration-tests/harness/child"
+import { migrateModule, MIGRATIONS, startModule } from "../integration-tests/harness/module"
+import { ROOT } from "../integration-tests/harness/paths"
+import { createDatabase, query, startPostgres } from "../integration-tests/harness/postgres"
+import { ensurePostgresBin } from "../integration-tests/harness/postgres/binaries"
 
 const options = {
   flushIntervalMs: 600_000,

@@ -1,8 +1,8 @@
-import { query } from "../../scripts/lib/postgres"
-import type { QuotaDecision } from "../../src/core/requests/quotas"
-import type { UsageSnapshot } from "../../src/core/requests/reading"
+import { query } from "../../integration-tests/harness/postgres"
+import type { QuotaDecision } from "../../src/contracts/quotas"
+import type { UsageSnapshot } from "../../src/contracts/reading"
 import { DAY_MS, iso } from "../../src/core/time"
-import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import { heading, type Stage, table } from "../stage"
 
 const subject = "cus_trial"

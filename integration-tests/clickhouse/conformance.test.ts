@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest"
-import type { RunningModule } from "../../scripts/lib/module"
+import type { RunningModule } from "../harness/module"
 import { conformanceChecks, conformanceOptions } from "../../src/providers/conformance"
 import { useClickHouse } from "./harness"
 

@@ -1,6 +1,6 @@
 import fc from "fast-check"
 import { expect, onTestFinished, test } from "vitest"
-import { keyOf } from "../../src/core/key"
+import { keyOf } from "../../src/core/events/key"
 import { DAY_MS, HOUR_MS, iso } from "../../src/core/time"
 import type { UsageModuleService } from "../../src/modules/usage/service"
 import { conformanceOptions } from "../../src/providers/conformance"

@@ -3,7 +3,7 @@ import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { buffer } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
-import { LOOPBACK } from "../../scripts/lib/free-port"
+import { LOOPBACK } from "../harness/free-port"
 
 /** "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets one in,  and cuts the connection for an answer. */
 type Fault = "down" | "silent" | "hold" | "unanswered" | null

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
-import { migrateModule, startModule } from "../../scripts/lib/module"
+import { migrateModule, startModule } from "../harness/module"
 import { iso } from "../../src/core/time"
-import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import type { UsageModuleService } from "../../src/modules/usage/service"
 import { PERIOD, useClickHouse, YEAR } from "./harness"
 

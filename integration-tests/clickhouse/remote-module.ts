@@ -1,6 +1,6 @@
 /** The module in a process of its own, which calls the methods that its parent names. */
-import { startModule } from "../../scripts/lib/module"
-import "../../scripts/lib/clickhouse-provider"
+import { startModule } from "../harness/module"
+import "../harness/clickhouse-provider"
 
 const started = startModule(process.argv[2], JSON.parse(process.argv[3]))
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { clickHouseProvider } from "../../scripts/lib/clickhouse-provider"
+import { clickHouseProvider } from "../harness/clickhouse-provider"
 import { DAY_MS, iso } from "../../src/core/time"
 import { startGate } from "./gate"
 import { useClickHouse, YEAR } from "./harness"

@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import { expect, it } from "vitest"
-import { price } from "../../src/core/pricing"
-import { rateSchema } from "../../src/core/terms"
+import { price } from "../../src/core/rating/pricing"
+import { rateSchema } from "../../src/core/rating/terms"
 import { dataPath, hasData } from "../support/data"
 
 it.skipIf(!hasData)("prices the worked examples of other billing systems as they do", () => {

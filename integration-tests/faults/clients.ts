@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Host } from "../../scripts/lib/host"
-import type { UsageEventInput } from "../../src/core/event"
+import type { Host } from "../harness/host"
+import type { UsageEventInput } from "../../src/core/events/event"
 import { Random } from "./random"
 
 export const METER = "units"

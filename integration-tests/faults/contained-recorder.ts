@@ -1,6 +1,6 @@
 // A process for a container of its own: it records until it is killed, and prints what was acknowledged.
 import { setTimeout as sleep } from "node:timers/promises"
-import { startModule } from "../../scripts/lib/module"
+import { startModule } from "../harness/module"
 
 async function main([databaseUrl, journalDir, subject]: string[]): Promise<void> {
   const { usage } = await startModule(databaseUrl, {

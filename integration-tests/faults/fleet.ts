@@ -1,8 +1,8 @@
 import path from "node:path"
-import type { Child } from "../../scripts/lib/child"
-import { freePort } from "../../scripts/lib/free-port"
-import type { App, Host } from "../../scripts/lib/host"
-import { listenOn, whenListening } from "../../scripts/lib/host/server"
+import type { Child } from "../harness/child"
+import { freePort } from "../harness/free-port"
+import type { App, Host } from "../harness/host"
+import { listenOn, whenListening } from "../harness/host/server"
 import type { Proxy } from "../support/proxy"
 
 // A full disk sends no signal. The limit that stands in for it does, and a library of Medusa's exits on that.

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process"
 import { parseArgs } from "node:util"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 import { runStorm } from "./storm"
 
 const { values: flags } = parseArgs({

@@ -1,5 +1,5 @@
-import { createApp } from "../../scripts/lib/host"
-import { query, startPrivateCluster } from "../../scripts/lib/postgres"
+import { createApp } from "../harness/host"
+import { query, startPrivateCluster } from "../harness/postgres"
 import { journalFiles, OTHER_DATABASE } from "../support/journal"
 import { PGBOUNCER, startPgBouncer } from "../support/pgbouncer"
 import { startProxy } from "../support/proxy"

@@ -1,4 +1,4 @@
-import { query } from "../../scripts/lib/postgres"
+import { query } from "../harness/postgres"
 import type { Fate } from "./clients"
 
 /** Every figure but the first counts a broken promise. */

@@ -1,7 +1,7 @@
 import { generateJwtToken } from "@medusajs/framework/utils"
 import { Client } from "pg"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { query } from "../../scripts/lib/postgres"
+import { query } from "../harness/postgres"
 import { type App, createTestApp, type Host } from "../support/host"
 import { type Proxy, startProxy } from "../support/proxy"
 import { findRoutes } from "../support/routes"

@@ -1,6 +1,6 @@
 import ts from "typescript"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
-import { query } from "../../scripts/lib/postgres"
+import { query } from "../harness/postgres"
 import { filesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"
 

@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import path from "node:path"
 import { afterAll, beforeAll, expect, it, vi } from "vitest"
-import { query } from "../../scripts/lib/postgres"
+import { query } from "../harness/postgres"
 import { UsageClient } from "../../src/client"
 import { runCli } from "../support/cli"
 import { createTestApp } from "../support/host"

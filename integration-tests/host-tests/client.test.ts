@@ -2,7 +2,7 @@ import { once } from "node:events"
 import http from "node:http"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { UsageClient } from "../../src/client"
-import { verifyEvidence } from "../../src/core/verify-evidence"
+import { verifyEvidence } from "../../src/core/evidence/verify"
 import { createTestApp } from "../support/host"
 
 const ALL = { from: new Date(0), to: "2100-01-01T00:00:00Z" }

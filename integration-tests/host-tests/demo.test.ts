@@ -1,6 +1,6 @@
 import { expect, inject, it } from "vitest"
-import { run } from "../../scripts/lib/child"
-import { ROOT } from "../../scripts/lib/paths"
+import { run } from "../harness/child"
+import { ROOT } from "../harness/paths"
 
 it("runs the demo to its end, and each scene shows what it claims", async () => {
   const env = { ...process.env, DATABASE_URL: inject("postgresUrl") }

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { z } from "zod"
-import { buildOpenApi } from "../../scripts/lib/openapi/document"
+import { buildOpenApi } from "../../scripts/openapi/document"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, findRoutes, usageUrl } from "../support/routes"
 import { until } from "../support/until"

@@ -1,7 +1,7 @@
 import { runInNewContext } from "node:vm"
 import { generateJwtToken } from "@medusajs/framework/utils"
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest"
-import { query } from "../../scripts/lib/postgres"
+import { query } from "../harness/postgres"
 import { clearOfMidnight, tablesHolding } from "../module/quota-support"
 import { filesOf, samplesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest"
-import { query } from "../../scripts/lib/postgres"
-import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { query } from "../harness/postgres"
+import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import { type App, createTestApp, type Host } from "../support/host"
 import { usageUrl } from "../support/routes"
 

@@ -16,10 +16,10 @@ async function queue(host: Host, subject: string, count: number) {
   expect(answer).toMatchObject({ status: 202, body: { accepted: count, written: null } })
 }
 
-describe.each(SLOW ? (["2.21", "2.23"] as const) : (["2.21"] as const))("Medusa %s", (medusa) => {
+describe("A host that stops", () => {
   let app: App
   beforeAll(async () => {
-    app = await createTestApp({ medusa, sources: [path.join(__dirname, "fixtures/worker")] })
+    app = await createTestApp({ sources: [path.join(__dirname, "fixtures/worker")] })
   })
   afterAll(() => app.close())
   const rows = (subject: string) => rowsOf(app.databaseUrl, subject)

@@ -1,14 +1,13 @@
 import fs from "node:fs"
 import { expect, inject, it, onTestFinished } from "vitest"
-import { HOST_LOGS, startChild } from "../../scripts/lib/child"
-import { buildPlugin } from "../../scripts/lib/host"
-import { createProject } from "../../scripts/lib/host/project"
-import { getRuntime } from "../../scripts/lib/host/runtime"
+import { HOST_LOGS, startChild } from "../harness/child"
+import { buildPlugin } from "../harness/host"
+import { createProject } from "../harness/host/project"
 import { SUITES, SUITES_DIR, testUtilsEnv } from "../support/test-utils"
 
 // Node's own runner ends nothing by force, so a handle left open keeps the process alive until the test times out.
 it.each(Object.keys(SUITES))("a host's %s passes, and its process ends by itself", async (suite) => {
-  const project = createProject(await getRuntime(), await buildPlugin())
+  const project = createProject(await buildPlugin())
   fs.cpSync(SUITES_DIR, project.dir, { recursive: true })
 
   const args = ["-r", "ts-node/register", "-r", "./globals.ts", "--test-reporter=tap", suite]

@@ -1,5 +1,5 @@
 import { beforeAll, test } from "vitest"
-import type { RunningModule } from "../../scripts/lib/module"
+import type { RunningModule } from "../harness/module"
 import { conformanceChecks, conformanceOptions } from "../../src/providers/conformance"
 import { useLedger } from "./harness"
 

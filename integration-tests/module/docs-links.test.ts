@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs"
 import path from "node:path"
 import { expect, test } from "vitest"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 import { readPage } from "../support/docs"
 
 const docs = readdirSync(path.join(ROOT, "docs")).filter((name) => name.endsWith(".md"))

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, inject } from "vitest"
-import { migrateModule, startModule } from "../../scripts/lib/module"
-import type { RunningModule } from "../../scripts/lib/module"
-import { createDatabase, query } from "../../scripts/lib/postgres"
+import { migrateModule, startModule } from "../harness/module"
+import type { RunningModule } from "../harness/module"
+import { createDatabase, query } from "../harness/postgres"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
 
 /** A migrated scratch database, and modules on it. Each `start` stands for one more process. */

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, it } from "vitest"
-import { meterTable, type MeterTableInput } from "../../src/modules/usage/quotas/meter-table"
+import { meterTable, type MeterTableInput } from "../../src/modules/usage/ingest/meter-table"
 import { until } from "../support/until"
 import { useLedger } from "./harness"
 import { ALWAYS, clearOfMidnight, connect, logged, used } from "./quota-support"

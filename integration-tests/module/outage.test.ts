@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { afterAll, beforeAll, expect, it } from "vitest"
-import { type Cluster, startPrivateCluster } from "../../scripts/lib/postgres"
+import { type Cluster, startPrivateCluster } from "../harness/postgres"
 import { journalFiles } from "../support/journal"
 import { eventsOf, holdLock, rowsOf, startBehindProxy } from "../support/outage"
 import { SLOW } from "../support/slow"

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, it } from "vitest"
-import { verifyEvidence } from "../../src/core/verify-evidence"
+import { verifyEvidence } from "../../src/core/evidence/verify"
 import { evidenceLines, JANUARY, perCall, periodsOf, use } from "./billing-support"
 import { useLedger } from "./harness"
 

@@ -1,11 +1,11 @@
 import { Client } from "pg"
 import { afterAll, beforeAll, expect, test } from "vitest"
-import { PostgresSink } from "../../src/providers/postgres/service"
-import { SUM } from "../../src/core/selection"
+import { PostgresSink } from "../../src/modules/usage/log/postgres/service"
+import { SUM } from "../../src/core/events/selection"
 import { columnTypes } from "../../src/modules/usage/database/driver"
-import { toKeyedEvent } from "../../src/core/event"
-import { keyOf } from "../../src/core/key"
-import type { Sql } from "../../src/modules/usage/sink"
+import { toKeyedEvent } from "../../src/core/events/event"
+import { keyOf } from "../../src/core/events/key"
+import type { Sql } from "../../src/modules/usage/log/sink"
 import { useLedger } from "./harness"
 
 // The hot queries run inside functions, which EXPLAIN does not open, so auto_explain reports their plans as they run.

@@ -1,6 +1,6 @@
 import fc from "fast-check"
 import { expect, it } from "vitest"
-import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import { useLedger } from "./harness"
 import { connect, logged, used } from "./quota-support"
 

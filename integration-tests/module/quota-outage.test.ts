@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from "vitest"
-import { type RunningModule, startModule } from "../../scripts/lib/module"
+import { type RunningModule, startModule } from "../harness/module"
 import { type Proxy, startProxy } from "../support/proxy"
 import { useLedger } from "./harness"
 import { clearOfMidnight, connect, logged, used, whenBlocked } from "./quota-support"

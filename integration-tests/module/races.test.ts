@@ -1,5 +1,5 @@
 import { beforeAll, beforeEach, expect, it, onTestFinished } from "vitest"
-import { meterTable } from "../../src/modules/usage/quotas/meter-table"
+import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import { createLedger, useLedger } from "./harness"
 import { ALWAYS, clearOfMidnight, connect, logged, used, whenBlocked } from "./quota-support"
 

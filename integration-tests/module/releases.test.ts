@@ -2,11 +2,11 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } fr
 import { tmpdir } from "node:os"
 import path from "node:path"
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest"
-import { hashFiles } from "../../scripts/lib/cache"
-import { migrateModule, MIGRATIONS, startModule } from "../../scripts/lib/module"
-import type { RunningModule } from "../../scripts/lib/module"
-import { createDatabase, query } from "../../scripts/lib/postgres"
-import { verifyEvidence } from "../../src/core/verify-evidence"
+import { hashFiles } from "../harness/cache"
+import { migrateModule, MIGRATIONS, startModule } from "../harness/module"
+import type { RunningModule } from "../harness/module"
+import { createDatabase, query } from "../harness/postgres"
+import { verifyEvidence } from "../../src/core/evidence/verify"
 
 const RELEASES = path.resolve(__dirname, "../releases")
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test } from "vitest"
-import { migrateModule } from "../../scripts/lib/module"
+import { migrateModule } from "../harness/module"
 import { UsageModuleService } from "../../src/modules/usage"
 import { createLedger } from "./harness"
 import type { Ledger } from "./harness"

@@ -3,9 +3,9 @@ import fs from "node:fs"
 import { isBuiltin } from "node:module"
 import path from "node:path"
 import ts from "typescript"
-import { listFiles } from "../../scripts/lib/cache"
-import { run } from "../../scripts/lib/child"
-import { ROOT } from "../../scripts/lib/paths"
+import { listFiles } from "../harness/cache"
+import { run } from "../harness/child"
+import { ROOT } from "../harness/paths"
 import { scratchDir } from "./folder"
 
 const WANTED = [

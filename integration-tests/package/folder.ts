@@ -1,9 +1,9 @@
 import fs from "node:fs"
 import path from "node:path"
-import { type Child, HOST_LOGS, startChild, succeeded } from "../../scripts/lib/child"
-import { installFromConda } from "../../scripts/lib/conda"
-import { ROOT } from "../../scripts/lib/paths"
-import { createScratch } from "../../scripts/lib/scratch"
+import { type Child, HOST_LOGS, startChild, succeeded } from "../harness/child"
+import { installFromConda } from "../harness/conda"
+import { ROOT } from "../harness/paths"
+import { createScratch } from "../harness/scratch"
 
 /** A folder outside the checkout, whose commands can reach nothing in it. It is removed at exit. */
 export interface Folder {

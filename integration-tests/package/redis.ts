@@ -1,6 +1,6 @@
 import assert from "node:assert/strict"
-import { findOnPath, run, startChild } from "../../scripts/lib/child"
-import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
+import { findOnPath, run, startChild } from "../harness/child"
+import { freePort, LOOPBACK } from "../harness/free-port"
 import { until } from "../support/until"
 import { scratchDir } from "./folder"
 

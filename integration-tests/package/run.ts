@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util"
-import { startPostgres } from "../../scripts/lib/postgres"
+import { startPostgres } from "../harness/postgres"
 import { checkContents } from "./contents"
 import { runMainJob } from "./main-job"
 import { startRedis } from "./redis"

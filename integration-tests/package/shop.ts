@@ -1,9 +1,9 @@
 import assert from "node:assert/strict"
 import fs from "node:fs"
 import path from "node:path"
-import { listFiles } from "../../scripts/lib/cache"
-import { FIXTURE_DIR } from "../../scripts/lib/host/project"
-import { ROOT } from "../../scripts/lib/paths"
+import { listFiles } from "../harness/cache"
+import { FIXTURE_DIR } from "../harness/host/project"
+import { ROOT } from "../harness/paths"
 import { createFolder, type Folder, NPM_INSTALL, NPX } from "./folder"
 import { checkTypes } from "./types"
 

@@ -1,8 +1,8 @@
 import fs from "node:fs"
 import path from "node:path"
 import { pathToFileURL } from "node:url"
-import { run } from "../../scripts/lib/child"
-import { ROOT } from "../../scripts/lib/paths"
+import { run } from "../harness/child"
+import { ROOT } from "../harness/paths"
 import { scratchDir } from "./folder"
 
 let packed: Promise<string> | undefined

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict"
 import fs from "node:fs"
 import path from "node:path"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 import { SUITES, SUITES_DIR, testUtilsEnv } from "../support/test-utils"
 import { NPM_INSTALL, NPX } from "./folder"
 import type { Shop } from "./shop"

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process"
 import path from "node:path"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 
 export type CliRun = { code: number | null; stdout: string; stderr: string }
 type CliOptions = { apiKey?: string; input?: string | Buffer; signal?: AbortSignal }

@@ -1,6 +1,6 @@
 import fs from "node:fs"
 import path from "node:path"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 
 /** Reference data that is kept outside the repository: real traces and published vectors. */
 export const DATA_DIR = path.resolve(ROOT, process.env.USAGE_DATA_DIR ?? "../shared/data")

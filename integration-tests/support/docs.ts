@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs"
 import path from "node:path"
-import { ROOT } from "../../scripts/lib/paths"
+import { ROOT } from "../harness/paths"
 
 export type Sample = { code: string; file?: string }
 

@@ -1,6 +1,6 @@
 import type { TestProject } from "vitest/node"
-import { createTemplate } from "../../scripts/lib/host"
-import { startPostgres } from "../../scripts/lib/postgres"
+import { createTemplate } from "../harness/host"
+import { startPostgres } from "../harness/postgres"
 
 declare module "vitest" {
   interface ProvidedContext {

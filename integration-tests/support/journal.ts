@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import path from "node:path"
-import { parseEvent, toKeyedEvent } from "../../src/core/event"
-import type { KeyedEvent, UsageEventInput } from "../../src/core/event"
+import { parseEvent, toKeyedEvent } from "../../src/core/events/event"
+import type { KeyedEvent, UsageEventInput } from "../../src/core/events/event"
 import { encodeLines, newFileName } from "../../src/modules/usage/ingest/journal-format"
 
 export const OTHER_DATABASE = "0123456789abcdef"

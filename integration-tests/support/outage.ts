@@ -1,7 +1,7 @@
 import { Client } from "pg"
 import { onTestFinished } from "vitest"
-import { startModule } from "../../scripts/lib/module"
-import { query } from "../../scripts/lib/postgres"
+import { startModule } from "../harness/module"
+import { query } from "../harness/postgres"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import { startProxy } from "./proxy"
 

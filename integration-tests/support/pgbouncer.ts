@@ -1,8 +1,8 @@
 import fs from "node:fs"
 import path from "node:path"
-import { findOnPath, startChild } from "../../scripts/lib/child"
-import { freePort, LOOPBACK } from "../../scripts/lib/free-port"
-import { createScratch } from "../../scripts/lib/scratch"
+import { findOnPath, startChild } from "../harness/child"
+import { freePort, LOOPBACK } from "../harness/free-port"
+import { createScratch } from "../harness/scratch"
 import { until } from "./until"
 
 export const PGBOUNCER =

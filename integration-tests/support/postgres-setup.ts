@@ -1,5 +1,5 @@
 import type { TestProject } from "vitest/node"
-import { startPostgres } from "../../scripts/lib/postgres"
+import { startPostgres } from "../harness/postgres"
 
 declare module "vitest" {
   interface ProvidedContext {

@@ -1,5 +1,5 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net"
-import { LOOPBACK } from "../../scripts/lib/free-port"
+import { LOOPBACK } from "../harness/free-port"
 
 /** A TCP proxy in front of a server on this machine, which breaks the way that networks do. */
 export interface Proxy {

@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import path from "node:path"
-import { listFiles } from "../../scripts/lib/cache"
-import { ROOT } from "../../scripts/lib/paths"
+import { listFiles } from "../harness/cache"
+import { ROOT } from "../harness/paths"
 
 const API_DIR = path.join(ROOT, "src/api")
 

@@ -1,12 +1,12 @@
-import { EVIDENCE_FORMAT } from "../../src/core/evidence-format"
-import type { EvidenceEvent, EvidenceRecord, EvidenceResult } from "../../src/core/evidence-format"
+import { EVIDENCE_FORMAT } from "../../src/core/evidence/format"
+import type { EvidenceEvent, EvidenceRecord, EvidenceResult } from "../../src/core/evidence/format"
 import type { JsonObject } from "../../src/core/json"
-import { keyOf } from "../../src/core/key"
-import { lineSelections, rate } from "../../src/core/rating"
-import { nextResult, periodIdOf } from "../../src/core/result"
-import { matches } from "../../src/core/selection"
-import { Tally } from "../../src/core/tally"
-import type { FrozenTerms } from "../../src/core/terms"
+import { keyOf } from "../../src/core/events/key"
+import { lineSelections, rate } from "../../src/core/rating/rating"
+import { nextResult, periodIdOf } from "../../src/core/rating/result"
+import { matches } from "../../src/core/events/selection"
+import { Tally } from "../../src/core/digests/tally"
+import type { FrozenTerms } from "../../src/core/rating/terms"
 
 const sampleTerms: FrozenTerms = {
   currency: "usd",

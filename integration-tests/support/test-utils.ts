@@ -1,5 +1,5 @@
 import path from "node:path"
-import { LOOPBACK } from "../../scripts/lib/free-port"
+import { LOOPBACK } from "../harness/free-port"
 
 /** A host's own suites, written for any runner that has `describe` and `it` as globals. */
 export const SUITES_DIR = path.resolve(__dirname, "../host-tests/fixtures/test-utils")

@@ -1,5 +1,5 @@
 import { type Browser, chromium, type Page } from "playwright-core"
-import { findOnPath } from "../../scripts/lib/child"
+import { findOnPath } from "../harness/child"
 
 export function launchChromium(): Promise<Browser> {
   const executablePath = findOnPath("chromium") ?? findOnPath("chromium-browser")

@@ -6,19 +6,19 @@ const SRC = path.resolve(import.meta.dirname, "../../src")
 /** What each folder of `src` may import of ours, besides itself. */
 const MAY_IMPORT = {
   core: [],
-  providers: ["modules/usage/sink", "core"],
-  modules: ["providers/postgres", "core"],
-  workflows: ["modules", "core"],
-  http: ["workflows", "modules", "core"],
-  policies: ["http"],
-  api: ["http", "workflows", "modules", "core"],
-  jobs: ["workflows", "modules", "core"],
-  client: ["core"],
-  cli: ["client", "core"],
+  contracts: ["core"],
+  providers: ["modules/usage/log", "contracts", "core"],
+  modules: ["contracts", "core"],
+  workflows: ["modules", "contracts", "core"],
+  http: ["workflows", "modules", "contracts", "core"],
+  api: ["http", "workflows", "modules", "contracts", "core"],
+  jobs: ["workflows", "modules", "contracts", "core"],
+  client: ["contracts", "core"],
+  cli: ["client", "contracts", "core"],
   admin: ["core/money"],
 }
 
-const RUNS_WITHOUT_MEDUSA = ["core", "client", "cli"]
+const RUNS_WITHOUT_MEDUSA = ["core", "contracts", "client", "cli"]
 
 const withinSrc = (file) => path.relative(SRC, file).replaceAll(path.sep, "/")
 const isUnder = (target, folder) => `${target.replace(/\.[jt]s$/, "")}/`.startsWith(`${folder}/`)

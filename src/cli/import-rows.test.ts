@@ -1,6 +1,6 @@
 import fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { parseEvent, toKeyedEvent } from "../core/event"
+import { parseEvent, toKeyedEvent } from "../core/events/event"
 import { escapeFormula, unescapeFormula } from "./files/formulas"
 import { importRows } from "./import-rows"
 

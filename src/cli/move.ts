@@ -1,6 +1,6 @@
 import type { Command } from "commander"
 import { Transport } from "../client/transport"
-import type { MoveProgress } from "../core/requests/moves"
+import type { MoveProgress } from "../contracts/moves"
 import { connectionTo, URL_HELP } from "./connection"
 import { counted, say, startProgress } from "./terminal"
 

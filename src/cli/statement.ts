@@ -1,10 +1,10 @@
-import { lineName } from "../core/evidence-differences"
+import { lineName } from "../core/evidence/differences"
 import { formatMoney } from "../core/money"
 import { sum } from "../core/numbers"
-import type { PriceStep } from "../core/pricing"
-import type { Line, UsageLine } from "../core/rating"
-import type { PeriodResult } from "../core/result"
-import type { EvidenceReport } from "../core/verify-evidence"
+import type { PriceStep } from "../core/rating/pricing"
+import type { Line, UsageLine } from "../core/rating/rating"
+import type { PeriodResult } from "../core/rating/result"
+import type { EvidenceReport } from "../core/evidence/verify"
 import { counted, grouped, printable } from "./terminal"
 
 const WIDTH = 76

@@ -1,5 +1,5 @@
 import type { Command } from "commander"
-import { verifyEvidence } from "../core/verify-evidence"
+import { verifyEvidence } from "../core/evidence/verify"
 import { linesOf, openText } from "./files/text"
 import { statementOf } from "./statement"
 import { EXIT_FOUND_FAULT, say } from "./terminal"

@@ -1,4 +1,4 @@
-import type { RecordResult } from "../core/requests/recording"
+import type { RecordResult } from "../contracts/recording"
 import { UsageClientError } from "./transport"
 import type { Transport } from "./transport"
 

@@ -3,8 +3,8 @@ export type { UsageClientOptions } from "./client"
 export { UndeliveredEventsError } from "./queue"
 export { UsageClientError } from "./transport"
 
-export type { UsageEventInput } from "../core/event"
-export type { SubjectOverview } from "../core/requests/periods"
+export type { UsageEventInput } from "../core/events/event"
+export type { SubjectOverview } from "../contracts/periods"
 export type {
   CheckQuotaInput,
   ConsumeInput,
@@ -14,7 +14,7 @@ export type {
   ReserveInput,
   SettleInput,
   Settlement,
-} from "../core/requests/quotas"
+} from "../contracts/quotas"
 export type {
   AggregateInput,
   Breakdown,
@@ -23,5 +23,5 @@ export type {
   ListEventsInput,
   UsageEvent,
   UsageSnapshot,
-} from "../core/requests/reading"
-export type { RecordResult } from "../core/requests/recording"
+} from "../contracts/reading"
+export type { RecordResult } from "../contracts/recording"

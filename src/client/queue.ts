@@ -1,4 +1,4 @@
-import type { UsageEventInput } from "../core/event"
+import type { UsageEventInput } from "../core/events/event"
 import { deliver, MAX_BATCH_LENGTH } from "./deliver"
 import { UsageClientError } from "./transport"
 import type { Transport } from "./transport"

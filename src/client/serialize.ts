@@ -1,4 +1,4 @@
-import type { UsageEventInput } from "../core/event"
+import type { UsageEventInput } from "../core/events/event"
 import { UsageClientError } from "./transport"
 
 function refuseLossy(this: Record<string, unknown>, field: string, value: unknown): unknown {

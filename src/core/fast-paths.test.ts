@@ -1,7 +1,7 @@
 import canonicalize from "canonicalize"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { eventSchema, parseUsualEvent } from "./event"
+import { eventSchema, parseUsualEvent } from "./events/event"
 import { canonicalJson } from "./json"
 
 const name = fc.oneof(

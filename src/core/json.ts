@@ -1,12 +1,9 @@
-import serialize from "canonicalize"
+import canonicalize from "canonicalize"
 
 export type Scalar = string | number | boolean | null
 export type JsonObject = Record<string, unknown>
 
 const MAX_DEPTH = 16
-
-/** The package is CommonJS but describes itself as an ES module. */
-const canonicalize = serialize as unknown as (value: unknown) => string
 
 const UNUSUAL = Symbol()
 
@@ -30,7 +27,7 @@ function sortedCopy(value: unknown): unknown {
 /** RFC 8785 text: the native text of a sorted copy where one can be made, which is twice as quick as the package. */
 export function canonicalJson(value: unknown): string {
   const sorted = sortedCopy(value)
-  return sorted === UNUSUAL ? canonicalize(value) : JSON.stringify(sorted)
+  return sorted === UNUSUAL ? canonicalize(value)! : JSON.stringify(sorted)
 }
 
 export function isPlainObject(value: unknown): value is JsonObject {

@@ -5,7 +5,7 @@ import type {
   MedusaResponse,
 } from "@medusajs/framework/http"
 import type { JsonObject } from "../core/json"
-import type { QuotaDecision, QuotaState } from "../core/requests/quotas"
+import type { QuotaDecision, QuotaState } from "../contracts/quotas"
 import { usageService } from "../workflows/service-step"
 import { RETRY_AFTER_SECONDS } from "./errors"
 

@@ -6,7 +6,7 @@ import type {
   MarkInvoicedInput,
   OpenPeriodInput,
   SubscribeInput,
-} from "../core/requests/periods"
+} from "../contracts/periods"
 import { serviceStep } from "./service-step"
 
 export type AdjustPeriodInput = { periodId: string }

@@ -1,5 +1,5 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
-import type { ClearHistoryInput, SubjectInput } from "../core/requests/recording"
+import type { ClearHistoryInput, SubjectInput } from "../contracts/recording"
 import { serviceStep } from "./service-step"
 
 export const clearUsageHistoryStep = serviceStep("clear-usage-history", (usage, input: ClearHistoryInput) =>

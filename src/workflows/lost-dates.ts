@@ -1,5 +1,5 @@
 import { UsageError } from "../core/errors"
-import type { UsageEventInput } from "../core/event"
+import type { UsageEventInput } from "../core/events/event"
 import { camelCaseKeys } from "../core/input"
 
 /** The engine turns an invalid Date into null, which in an event means now. */

@@ -1,5 +1,5 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
-import type { MoveMeterInput } from "../core/requests/moves"
+import type { MoveMeterInput } from "../contracts/moves"
 import { serviceStep } from "./service-step"
 
 export const moveUsageMeterStep = serviceStep("move-usage-meter", (usage, input: MoveMeterInput) =>

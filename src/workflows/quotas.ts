@@ -1,5 +1,5 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
-import type { ConsumeInput, GrantInput, ReserveInput, SettleInput } from "../core/requests/quotas"
+import type { ConsumeInput, GrantInput, ReserveInput, SettleInput } from "../contracts/quotas"
 import { refuseLostDates } from "./lost-dates"
 import { serviceStep } from "./service-step"
 

@@ -1,7 +1,7 @@
 import { createWorkflow, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
-import type { UsageEventInput } from "../core/event"
-import type { CheckRollupsInput } from "../core/requests/reading"
-import type { CorrectInput, RecordOptions } from "../core/requests/recording"
+import type { UsageEventInput } from "../core/events/event"
+import type { CheckRollupsInput } from "../contracts/reading"
+import type { CorrectInput, RecordOptions } from "../contracts/recording"
 import { refuseLostDates } from "./lost-dates"
 import { serviceStep } from "./service-step"
 

@@ -1,7 +1,7 @@
 import Medusa from "@medusajs/js-sdk"
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query"
 import type { UseMutationResult, UseQueryOptions, UseQueryResult } from "@tanstack/react-query"
-import type { UsageSettings } from "../../core/requests/overview"
+import type { UsageSettings } from "../../contracts/overview"
 
 // Medusa defines these when it builds the dashboard, so that requests sign in as the dashboard's own do.
 declare const __BACKEND_URL__: string | undefined

@@ -1,4 +1,4 @@
-import { eventFields } from "../../core/event"
+import { eventFields } from "../../core/events/event"
 
 export type Field = keyof typeof eventFields
 const FIELDS = Object.keys(eventFields) as Field[]

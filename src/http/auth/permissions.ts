@@ -1,6 +1,6 @@
-import * as medusaHttp from "@medusajs/framework/http"
-import type { AuthenticatedMedusaRequest, MedusaResponse, MiddlewareFunction } from "@medusajs/framework/http"
-import { FeatureFlag, MedusaError } from "@medusajs/framework/utils"
+import { authorize as medusaGuard } from "@medusajs/framework/http"
+import type { AuthenticatedMedusaRequest, MedusaResponse } from "@medusajs/framework/http"
+import { MedusaError } from "@medusajs/framework/utils"
 import { isUnavailable } from "../../core/errors"
 import { HttpError } from "../errors"
 import { requireDatabase } from "./authenticate"
@@ -16,17 +16,6 @@ export const PERMISSIONS = {
 }
 export type Permission = keyof typeof PERMISSIONS
 
-type Policy = { resource: string; operation: string }
-
-/** The check behind Medusa's own routes: `authorize` in 2.23, and a middleware's `policies` in 2.21. */
-function medusaGuard(policy: Policy): MiddlewareFunction | undefined {
-  const { authorize: guard } = medusaHttp as { authorize?: (policy: Policy) => MiddlewareFunction }
-  if (guard) return guard(policy)
-  if (!FeatureFlag.isFeatureEnabled("rbac")) return undefined
-  const pass = (_req: unknown, _res: unknown, next: () => void): void => next()
-  return medusaHttp.wrapWithPoliciesCheck(pass, policy)
-}
-
 /** Rejects when RBAC is on and none of the caller's roles has the permission. */
 export async function authorize(
   req: AuthenticatedMedusaRequest,
@@ -34,7 +23,6 @@ export async function authorize(
   operation: Permission,
 ): Promise<void> {
   const guard = medusaGuard({ resource: RESOURCE, operation })
-  if (!guard) return
   try {
     await withinDeadline(
       new Promise<void>((resolve, reject) => {

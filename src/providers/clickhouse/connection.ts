@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream"
 import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client"
 import { UsageError } from "../../core/errors"
-import { RejectedDataError } from "../../modules/usage/sink"
+import { RejectedDataError } from "../../modules/usage/log/sink"
 import type { Options } from "./options"
 
 const LONG_TIMEOUT_MS = 10 * 60_000

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream"
 import { setImmediate as nextTurn } from "node:timers/promises"
-import type { StoredEvent } from "../../modules/usage/sink"
+import type { StoredEvent } from "../../modules/usage/log/sink"
 import type { Connection } from "./connection"
 import { hexOf, memberPerLine } from "./sql"
 

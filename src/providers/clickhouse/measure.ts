@@ -1,5 +1,5 @@
-import type { BreakdownCell, BreakdownQuery, SinkMeasure, SinkSelection } from "../../modules/usage/sink"
-import type { Committed } from "../../modules/usage/sink/event-store"
+import type { BreakdownCell, BreakdownQuery, SinkMeasure, SinkSelection } from "../../modules/usage/log/sink"
+import type { Committed } from "../../modules/usage/log/external/event-store"
 import type { Connection } from "./connection"
 import { CANONICAL_PROPERTIES, propertyText, roundDown, selected, totalOf } from "./sql"
 

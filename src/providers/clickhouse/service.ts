@@ -1,4 +1,4 @@
-import { ExternalSink } from "../../modules/usage/sink/external"
+import { ExternalSink } from "../../modules/usage/log/external/external-sink"
 import { Connection, loadClient } from "./connection"
 import { clearMetadata, erase } from "./erase"
 import { find, list } from "./events"

@@ -1,9 +1,9 @@
-import { CORRECTION_OF } from "../../core/event"
+import { CORRECTION_OF } from "../../core/events/event"
 import type { PropertyFilter } from "../../core/input"
 import { canonicalJson } from "../../core/json"
-import { KEY_PREFIX } from "../../core/key"
-import type { SinkSelection } from "../../modules/usage/sink"
-import type { Committed } from "../../modules/usage/sink/event-store"
+import { KEY_PREFIX } from "../../core/events/key"
+import type { SinkSelection } from "../../modules/usage/log/sink"
+import type { Committed } from "../../modules/usage/log/external/event-store"
 
 /** Values go in the statement, since parameters travel in the URL, which a batch of keys outgrows. */
 export function literal(text: string): string {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict"
-import { snapshotFacts } from "../../core/digest"
+import { snapshotFacts } from "../../core/digests/digest"
 import type { PropertyFilter } from "../../core/input"
 import { canonicalJson } from "../../core/json"
-import { AGGREGATIONS, SUM } from "../../core/selection"
-import type { Selection } from "../../core/selection"
+import { AGGREGATIONS, SUM } from "../../core/events/selection"
+import type { Selection } from "../../core/events/selection"
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../core/time"
 import {
   AWKWARD_NAME,

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict"
 import { randomUUID } from "node:crypto"
-import type { UsageEventInput } from "../../core/event"
+import type { UsageEventInput } from "../../core/events/event"
 import { canonicalJson } from "../../core/json"
-import type * as Periods from "../../core/requests/periods"
-import type * as Reading from "../../core/requests/reading"
-import type * as Recording from "../../core/requests/recording"
-import type { PeriodResult } from "../../core/result"
+import type * as Periods from "../../contracts/periods"
+import type * as Reading from "../../contracts/reading"
+import type * as Recording from "../../contracts/recording"
+import type { PeriodResult } from "../../core/rating/result"
 import { iso } from "../../core/time"
 
 /** The part of the usage module's service that the checks call. */

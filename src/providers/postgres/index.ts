@@ -1,4 +1,4 @@
 import { ModuleProvider } from "@medusajs/framework/utils"
-import { PostgresSink } from "./service"
+import { PostgresSink } from "../../modules/usage/log/postgres/service"
 
 export default ModuleProvider("usage", { services: [PostgresSink] })

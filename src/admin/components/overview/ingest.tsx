@@ -1,6 +1,6 @@
 import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
-import type { Problem, ProblemPage, UsageStatus } from "../../../core/requests/status"
+import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/status"
 import { useUsage } from "../../lib/api"
 import { iso, isInstant } from "../../lib/time"
 import { subjectUrl } from "../../lib/url"

@@ -1,6 +1,6 @@
 import { CodeBlock, Container, Heading } from "@medusajs/ui"
 import type { ReactNode } from "react"
-import type { MeterOverview, UsageOverview } from "../../../core/requests/overview"
+import type { MeterOverview, UsageOverview } from "../../../contracts/overview"
 import { backendUrl } from "../../lib/api"
 import { DAY_MS, iso } from "../../lib/time"
 import { useWords } from "../../lib/words"

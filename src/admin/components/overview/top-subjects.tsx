@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router-dom"
-import type { UsageOverview } from "../../../core/requests/overview"
+import type { UsageOverview } from "../../../contracts/overview"
 import { subjectUrl, useFilters } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import { Choice } from "../common/controls"

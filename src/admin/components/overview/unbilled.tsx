@@ -1,7 +1,7 @@
 import { StatusBadge } from "@medusajs/ui"
 import { Fragment } from "react"
 import type { ReactNode } from "react"
-import type { UnbilledUsage, UsageOverview } from "../../../core/requests/overview"
+import type { UnbilledUsage, UsageOverview } from "../../../contracts/overview"
 import { useSettings } from "../../lib/api"
 import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"

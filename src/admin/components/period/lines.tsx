@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
-import type { Line, UsageLine } from "../../../core/rating"
-import type { PeriodPreview } from "../../../core/requests/periods"
+import type { Line, UsageLine } from "../../../core/rating/rating"
+import type { PeriodPreview } from "../../../contracts/periods"
 import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import type { Words } from "../../lib/words"

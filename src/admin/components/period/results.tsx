@@ -1,7 +1,7 @@
 import { Button, Copy, StatusBadge } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode } from "react"
-import type { ListedResult, PeriodPreview } from "../../../core/requests/periods"
+import type { ListedResult, PeriodPreview } from "../../../contracts/periods"
 import { post, useUsage } from "../../lib/api"
 import { useWords } from "../../lib/words"
 import { ActionForm, InputField } from "../common/actions"

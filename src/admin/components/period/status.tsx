@@ -1,6 +1,6 @@
 import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
-import type { Period } from "../../../core/requests/periods"
+import type { Period } from "../../../contracts/periods"
 import type { Span } from "../../lib/time"
 import { useWords } from "../../lib/words"
 

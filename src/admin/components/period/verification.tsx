@@ -5,7 +5,7 @@ import type {
   LineVerification,
   PeriodDetails,
   PeriodVerification,
-} from "../../../core/requests/periods"
+} from "../../../contracts/periods"
 import { HOUR_MS, iso } from "../../lib/time"
 import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"

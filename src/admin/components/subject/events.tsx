@@ -1,7 +1,7 @@
 import { Badge, Button, Drawer } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode } from "react"
-import type { EventPage, UsageEvent } from "../../../core/requests/reading"
+import type { EventPage, UsageEvent } from "../../../contracts/reading"
 import { post, useMeter } from "../../lib/api"
 import { isInstant } from "../../lib/time"
 import { useFilters } from "../../lib/url"

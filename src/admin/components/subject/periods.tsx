@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router-dom"
-import type { PeriodPage } from "../../../core/requests/periods"
+import type { PeriodPage } from "../../../contracts/periods"
 import { useUsage } from "../../lib/api"
 import { periodsUrl, periodUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"

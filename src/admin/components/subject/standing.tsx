@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
-import type { SubjectOverview } from "../../../core/requests/periods"
-import type { QuotaState } from "../../../core/requests/quotas"
+import type { SubjectOverview } from "../../../contracts/periods"
+import type { QuotaState } from "../../../contracts/quotas"
 import { periodUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import { Gauge } from "../common/figures"

@@ -1,7 +1,7 @@
 import { XMarkMini } from "@medusajs/icons"
 import { Button } from "@medusajs/ui"
 import type { ReactNode } from "react"
-import type { Breakdown, BreakdownRow, EventPage } from "../../../core/requests/reading"
+import type { Breakdown, BreakdownRow, EventPage } from "../../../contracts/reading"
 import { get, useMeter, useSettings, useUsage } from "../../lib/api"
 import type { Query } from "../../lib/api"
 import { DAY_MS, HOUR_MS, slicesOf } from "../../lib/time"

@@ -1,7 +1,7 @@
 import { defineRouteConfig } from "@medusajs/admin-sdk"
 import { ChartBar } from "@medusajs/icons"
 import type { ReactNode } from "react"
-import type { UsageOverview } from "../../../core/requests/overview"
+import type { UsageOverview } from "../../../contracts/overview"
 import { MonthStepper } from "../../components/common/controls"
 import { Columns, Label, Loaded, Loading, Section } from "../../components/common/section"
 import { Ingest, Problems } from "../../components/overview/ingest"

@@ -1,7 +1,7 @@
 import type { AuthenticatedMedusaRequest, MedusaResponse } from "@medusajs/framework/http"
 import { UsageError } from "../../../core/errors"
 import { inputObject, parse } from "../../../core/input"
-import type { CustomerUsage } from "../../../core/requests/overview"
+import type { CustomerUsage } from "../../../contracts/overview"
 import type { Route } from "../../../http/admin-route"
 import { sendError } from "../../../http/errors"
 import { readQuery } from "../../../http/query"

@@ -1,5 +1,5 @@
 import { isUnavailable } from "../../../core/errors"
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 import { columnTypes, cut, translate } from "./driver"
 import type { Connection, Pool } from "./driver"
 import { LANES } from "./lanes"

@@ -1,4 +1,4 @@
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 
 export type Locked = { ids: number[]; now: number }
 

@@ -1,4 +1,4 @@
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 
 export type SubjectRow = { id: number; name: string }
 

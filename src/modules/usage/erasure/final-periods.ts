@@ -1,12 +1,12 @@
 import { ALL_TIME } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
-import { deleteSubscription, openDuePeriods } from "../periods/schedule"
+import { deleteSubscription, openDuePeriods } from "../subscriptions/schedule"
 import { cutShort, insertPeriods, selectPeriods } from "../periods/store"
 import type { NewPeriod, PeriodRow } from "../periods/store"
-import { defaultTerms } from "../periods/terms"
-import { usageInGaps } from "../periods/uncovered"
-import type { Sql } from "../sink"
+import { defaultTerms } from "../plans/catalogue"
+import { usageInGaps } from "../billing/uncovered"
+import type { Sql } from "../log/sink"
 
 export async function mayOwe({ database, options }: Context, subject: string): Promise<boolean> {
   if (options.billing.rates?.length) return true

@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { parseFileName } from "../ingest/journal-format"
-import type { Upkeep } from "../upkeep"
+import type { Upkeep } from "../maintenance/maintenance"
 
 const RETRY_MS = 500
 /** A file that a replay leaves this long after its seal is kept for good, and is in the status. */

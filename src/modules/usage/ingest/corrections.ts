@@ -1,16 +1,16 @@
 import { UsageError } from "../../../core/errors"
-import { CORRECTION_OF } from "../../../core/event"
+import { CORRECTION_OF } from "../../../core/events/event"
 import { parse } from "../../../core/input"
 import { canonicalJson, parseStored } from "../../../core/json"
-import { keyOf } from "../../../core/key"
-import { correctSchema } from "../../../core/requests/recording"
-import type { Correction } from "../../../core/requests/recording"
-import { SUM } from "../../../core/selection"
+import { keyOf } from "../../../core/events/key"
+import { correctSchema } from "../../../contracts/recording"
+import type { Correction } from "../../../contracts/recording"
+import { SUM } from "../../../core/events/selection"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import { meterOptions } from "../options"
-import type { Sql, StoredEvent } from "../sink"
-import type { Upkeep } from "../upkeep"
+import type { Sql, StoredEvent } from "../log/sink"
+import type { Upkeep } from "../maintenance/maintenance"
 
 function refuse(message: string): never {
   throw new UsageError("not_allowed", message)

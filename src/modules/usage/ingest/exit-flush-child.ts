@@ -4,9 +4,9 @@ import { createMedusaContainer } from "@medusajs/framework/utils"
 import { messageOf } from "../../../core/errors"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
-import { loadSinks } from "../load-sinks"
+import { loadSinks } from "../log/external/load-sinks"
 import type { ExitFlushInput } from "./exit-flush"
-import { LogWriter } from "./log-writer"
+import { LogWriter } from "../log/log-writer"
 
 const warn = (message: string): void => console.error(`medusa-usage: ${message}`)
 

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process"
 import { join } from "node:path"
 import type { ClientConfig } from "pg"
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 import type { Context } from "../context"
-import type { SinkOptions } from "../load-sinks"
+import type { SinkOptions } from "../log/external/load-sinks"
 import type { Flushers } from "./flushers"
 import type { Journal } from "./journal"
 

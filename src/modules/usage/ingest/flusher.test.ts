@@ -4,11 +4,11 @@ import { join } from "node:path"
 import fc from "fast-check"
 import { afterEach, beforeEach, expect, it, vi } from "vitest"
 import { UsageError } from "../../../core/errors"
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 import { Flusher } from "./flusher"
 import { Journal } from "./journal"
 import { decodeLines } from "./journal-format"
-import type { WriteStatus } from "./log-writer"
+import type { WriteStatus } from "../log/log-writer"
 import { Replayer } from "./replay"
 
 const disk = vi.hoisted(() => ({ full: false }))

@@ -1,9 +1,9 @@
 import { UsageError } from "../../../core/errors"
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 import type { UsageOptions } from "../options"
 import { EventBuffer } from "./buffer"
 import type { Journal, Segment } from "./journal"
-import type { WriteStatus } from "./log-writer"
+import type { WriteStatus } from "../log/log-writer"
 
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 5_000

@@ -1,4 +1,4 @@
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 import { isOutsidePostgres } from "../options"
 import type { UsageOptions } from "../options"
 import { Flusher } from "./flusher"

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto"
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 
 /**
  * A file's name says which database it is for and when its writer stops appending to it. Past that time any

@@ -1,7 +1,7 @@
 import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from "node:fs"
 import { join } from "node:path"
 import { messageOf, UsageError } from "../../../core/errors"
-import type { KeyedEvent } from "../../../core/event"
+import type { KeyedEvent } from "../../../core/events/event"
 import { encodeLines, newFileName } from "./journal-format"
 
 const SEAL_AFTER_MS = 1_000

@@ -7,8 +7,8 @@ import { isUnavailable } from "../../../core/errors"
 import { USAGE_MODULE } from "../constants"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
-import { loadSinks } from "../load-sinks"
-import { checkPlacement } from "../moves/boot-checks"
+import { loadSinks } from "../log/external/load-sinks"
+import { checkPlacement } from "../log/external/boot-checks"
 import { parseOptions } from "../options"
 
 /** Medusa gives a module a MikroORM manager by itself only when it has DML models, and a ledger has none. */

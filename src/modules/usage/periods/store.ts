@@ -1,12 +1,12 @@
 import { UsageError } from "../../../core/errors"
 import { name, parse } from "../../../core/input"
-import type { Period, PlanChoice } from "../../../core/requests/periods"
-import { periodIdOf } from "../../../core/result"
-import type { FrozenTerms } from "../../../core/terms"
+import type { Period, PlanChoice } from "../../../contracts/periods"
+import { periodIdOf } from "../../../core/rating/result"
+import type { FrozenTerms } from "../../../core/rating/terms"
 import { iso, isoOrNull } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { UsageOptions } from "../options"
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 
 export type NewPeriod = Window & {
   subject: string

@@ -1,5 +1,5 @@
-import { unpackHours } from "../../../core/digest"
-import type { HourHashes } from "../../../core/digest"
+import { unpackHours } from "../../../core/digests/digest"
+import type { HourHashes } from "../../../core/digests/digest"
 
 /** One value for a result: each usage line's packed hours, after their length in bytes. */
 export function joinHours(lines: Buffer[]): Buffer {

@@ -1,6 +1,6 @@
 import type { Context } from "../context"
 import { isOutsidePostgres } from "../options"
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 import { Batcher } from "./batcher"
 
 export type Lane = Pick<Sql, "transaction">

@@ -1,11 +1,11 @@
 import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
-import { idOf } from "../../../core/key"
-import { counterFor, quotaStates } from "../../../core/quota"
-import { grantSchema } from "../../../core/requests/quotas"
-import type { Grant } from "../../../core/requests/quotas"
+import { idOf } from "../../../core/events/key"
+import { counterFor, quotaStates } from "../../../core/quotas/quota"
+import { grantSchema } from "../../../contracts/quotas"
+import type { Grant } from "../../../contracts/quotas"
 import type { Context } from "../context"
-import type { Upkeep } from "../upkeep"
+import type { Upkeep } from "../maintenance/maintenance"
 import { COUNTER_ROW, counterRow, lockAccounts } from "./accounts"
 
 export class Grants {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { raise } from "../../../core/quota"
+import { raise } from "../../../core/quotas/quota"
 import { parseOptions } from "../options"
 import { LastSeen } from "./last-seen"
 

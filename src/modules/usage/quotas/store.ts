@@ -1,5 +1,5 @@
 import { DAY_MS } from "../../../core/time"
-import type { Sql } from "../sink"
+import type { Sql } from "../log/sink"
 import type { Hold } from "./claims"
 
 /** How long after its end a reservation can still be settled, and a finished window's counter is kept. */

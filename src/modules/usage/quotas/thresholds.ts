@@ -1,8 +1,8 @@
-import type { KeyedEvent } from "../../../core/event"
-import { pairId } from "../../../core/quota"
-import type { Pair } from "../../../core/quota"
+import type { KeyedEvent } from "../../../core/events/event"
+import { pairId } from "../../../core/quotas/quota"
+import type { Pair } from "../../../core/quotas/quota"
 import type { Context } from "../context"
-import type { WriteStatus } from "../ingest/log-writer"
+import type { WriteStatus } from "../log/log-writer"
 import { reviewAccounts } from "./accounts"
 
 const AT_ONCE = 500

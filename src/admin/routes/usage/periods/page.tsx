@@ -1,6 +1,6 @@
 import { defineRouteConfig } from "@medusajs/admin-sdk"
 import type { ReactNode } from "react"
-import type { PeriodPage } from "../../../../core/requests/periods"
+import type { PeriodPage } from "../../../../contracts/periods"
 import { Choice, Search } from "../../../components/common/controls"
 import { List, usePages } from "../../../components/common/list"
 import { Empty, Label, Loaded, Section } from "../../../components/common/section"

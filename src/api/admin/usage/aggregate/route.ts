@@ -1,4 +1,4 @@
-import { aggregateSchema } from "../../../../core/requests/reading"
+import { aggregateSchema } from "../../../../contracts/reading"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { breakdownSchema } from "../../../../core/requests/reading"
+import { breakdownSchema } from "../../../../contracts/reading"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { clearHistorySchema } from "../../../../core/requests/recording"
+import { clearHistorySchema } from "../../../../contracts/recording"
 import { adminRoute } from "../../../../http/admin-route"
 import { clearUsageHistoryWorkflow } from "../../../../workflows"
 

@@ -1,4 +1,4 @@
-import { consumeSchema } from "../../../../core/requests/quotas"
+import { consumeSchema } from "../../../../contracts/quotas"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { correctSchema } from "../../../../core/requests/recording"
+import { correctSchema } from "../../../../contracts/recording"
 import { adminRoute } from "../../../../http/admin-route"
 import { correctUsageWorkflow } from "../../../../workflows"
 

@@ -1,4 +1,4 @@
-import { subjectSchema } from "../../../../core/requests/recording"
+import { subjectSchema } from "../../../../contracts/recording"
 import { adminRoute } from "../../../../http/admin-route"
 import { eraseUsageSubjectWorkflow } from "../../../../workflows"
 

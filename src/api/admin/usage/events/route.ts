@@ -1,4 +1,4 @@
-import { listEventsSchema } from "../../../../core/requests/reading"
+import { listEventsSchema } from "../../../../contracts/reading"
 import { adminRoute } from "../../../../http/admin-route"
 import { ingestQuerySchema, recordFromRequest } from "../../../../http/ingest/record"
 

@@ -1,4 +1,4 @@
-import { grantSchema } from "../../../../core/requests/quotas"
+import { grantSchema } from "../../../../contracts/quotas"
 import { adminRoute } from "../../../../http/admin-route"
 import { grantQuotaWorkflow } from "../../../../workflows"
 

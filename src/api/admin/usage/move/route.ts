@@ -1,4 +1,4 @@
-import { moveMeterSchema } from "../../../../core/requests/moves"
+import { moveMeterSchema } from "../../../../contracts/moves"
 import { adminRoute } from "../../../../http/admin-route"
 import { moveUsageMeterWorkflow } from "../../../../workflows"
 

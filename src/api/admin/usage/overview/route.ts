@@ -1,4 +1,4 @@
-import { overviewSchema } from "../../../../core/requests/overview"
+import { overviewSchema } from "../../../../contracts/overview"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { listPeriodsSchema, openPeriodSchema } from "../../../../core/requests/periods"
+import { listPeriodsSchema, openPeriodSchema } from "../../../../contracts/periods"
 import { adminRoute } from "../../../../http/admin-route"
 import { openBillingPeriodWorkflow } from "../../../../workflows"
 

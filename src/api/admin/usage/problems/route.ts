@@ -1,4 +1,4 @@
-import { listProblemsSchema } from "../../../../core/requests/status"
+import { listProblemsSchema } from "../../../../contracts/status"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { checkQuotaSchema } from "../../../../core/requests/quotas"
+import { checkQuotaSchema } from "../../../../contracts/quotas"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { reserveSchema } from "../../../../core/requests/quotas"
+import { reserveSchema } from "../../../../contracts/quotas"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

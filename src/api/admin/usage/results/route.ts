@@ -1,4 +1,4 @@
-import { listResultsSchema } from "../../../../core/requests/periods"
+import { listResultsSchema } from "../../../../contracts/periods"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

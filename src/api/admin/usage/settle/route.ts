@@ -1,4 +1,4 @@
-import { settleSchema } from "../../../../core/requests/quotas"
+import { settleSchema } from "../../../../contracts/quotas"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

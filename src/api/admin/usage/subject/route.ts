@@ -1,5 +1,5 @@
 import * as input from "../../../../core/input"
-import { subjectSchema } from "../../../../core/requests/recording"
+import { subjectSchema } from "../../../../contracts/recording"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

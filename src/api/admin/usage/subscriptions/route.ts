@@ -1,4 +1,4 @@
-import { subscribeSchema } from "../../../../core/requests/periods"
+import { subscribeSchema } from "../../../../contracts/periods"
 import { adminRoute } from "../../../../http/admin-route"
 import { subscribeToUsagePlanWorkflow } from "../../../../workflows"
 

@@ -1,4 +1,4 @@
-import { listUncoveredUsageSchema } from "../../../../core/requests/periods"
+import { listUncoveredUsageSchema } from "../../../../contracts/periods"
 import { adminRoute } from "../../../../http/admin-route"
 
 export const AUTHENTICATE = false

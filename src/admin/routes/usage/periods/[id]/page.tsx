@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import { useParams } from "react-router-dom"
-import type { PeriodDetails } from "../../../../../core/requests/periods"
+import type { PeriodDetails } from "../../../../../contracts/periods"
 import { Label, Loaded, Section } from "../../../../components/common/section"
 import { PeriodView } from "../../../../components/period/details"
 import { useSettings, useUsage } from "../../../../lib/api"

@@ -1,4 +1,4 @@
-import type { UsageSettings } from "../../../../../core/requests/overview"
+import type { UsageSettings } from "../../../../../contracts/overview"
 import { adminRoute } from "../../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { listSubjectsSchema } from "../../../../../core/requests/overview"
+import { listSubjectsSchema } from "../../../../../contracts/overview"
 import { adminRoute } from "../../../../../http/admin-route"
 
 export const AUTHENTICATE = false

@@ -1,4 +1,4 @@
-import { openPeriodSchema } from "../../../../../core/requests/periods"
+import { openPeriodSchema } from "../../../../../contracts/periods"
 import { adminRoute } from "../../../../../http/admin-route"
 import { closeBillingPeriodWorkflow } from "../../../../../workflows"
 

@@ -1,4 +1,4 @@
-import { checkRollupsSchema } from "../../../../../core/requests/reading"
+import { checkRollupsSchema } from "../../../../../contracts/reading"
 import { adminRoute } from "../../../../../http/admin-route"
 import { checkUsageRollupsWorkflow } from "../../../../../workflows"
 

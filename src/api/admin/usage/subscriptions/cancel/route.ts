@@ -1,4 +1,4 @@
-import { cancelSubscriptionSchema } from "../../../../../core/requests/periods"
+import { cancelSubscriptionSchema } from "../../../../../contracts/periods"
 import { adminRoute } from "../../../../../http/admin-route"
 import { cancelUsageSubscriptionWorkflow } from "../../../../../workflows"
 

@@ -1,6 +1,0 @@
-import path from "node:path"
-
-export const ROOT = path.resolve(__dirname, "../..")
-
-/** Builds and database dumps of this checkout. Safe to delete. */
-export const CACHE_DIR = path.join(ROOT, ".cache")

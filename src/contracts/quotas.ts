@@ -1,0 +1,76 @@
+import { z } from "zod"
+import { eventFields, parseUsualEvent } from "../core/events/event"
+import type { ParsedEvent, UsageEventInput } from "../core/events/event"
+import * as input from "../core/input"
+import type { QuotaDecision, QuotaState } from "../core/quotas/quota"
+import { QUOTA_WINDOWS } from "../core/rating/terms"
+import { DAY_MS, MINUTE_MS } from "../core/time"
+import type { RecordResult } from "./recording"
+
+export type { QuotaDecision, QuotaState, RefusalReason } from "../core/quotas/quota"
+
+const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
+const quantity = input.positiveQuantity
+
+const consumeFields = { meter, subject, quantity, idempotencyKey, source, properties, metadata }
+
+export const consumeSchema = input.inputObject(consumeFields)
+export type ConsumeInput = z.input<typeof consumeSchema>
+
+/** The whole schema is for what the quick path of events declines, and for the errors. */
+export function parseConsume(value: unknown): ParsedEvent {
+  const usual = parseUsualEvent(value)
+  const fits =
+    usual &&
+    quantity.safeParse(usual.quantity).success &&
+    Object.keys(value!).every((field) => field in consumeFields)
+  return fits ? usual : input.parse(consumeSchema, value)
+}
+
+export const checkQuotaSchema = input.inputObject({
+  meter,
+  subject,
+  quantity: input.quantity.nonnegative("must not be negative").default(1),
+})
+export type CheckQuotaInput = z.input<typeof checkQuotaSchema>
+
+export const reserveSchema = input.inputObject({
+  meter,
+  subject,
+  quantity,
+  ttlMs: z
+    .int()
+    .positive()
+    .max(7 * DAY_MS)
+    .default(5 * MINUTE_MS),
+  idempotencyKey,
+})
+export type ReserveInput = z.input<typeof reserveSchema>
+
+export const settleSchema = input.inputObject({
+  reservationId: input.name,
+  // Each is validated as `record` validates it.
+  events: z.array(
+    z.custom<UsageEventInput>().meta({ type: "object" }),
+    "must be an array, empty if nothing was used",
+  ),
+})
+export type SettleInput = z.input<typeof settleSchema>
+export type Settlement = RecordResult & { alreadySettled: boolean; degraded: boolean }
+
+export const grantSchema = input.inputObject({
+  meter,
+  subject,
+  quantity,
+  per: z.enum(QUOTA_WINDOWS).optional(),
+  idempotencyKey: input.name,
+})
+export type GrantInput = z.input<typeof grantSchema>
+export type Grant = { duplicate: boolean; quotas: QuotaState[] }
+
+export type Reservation = QuotaDecision & { reservationId: string | null; expiresAt: string | null }
+
+export type ThresholdReached = Pick<QuotaState, "meter" | "per" | "from" | "resetsAt" | "limit" | "used"> & {
+  subject: string
+  threshold: number
+}

@@ -1,0 +1,69 @@
+import { hash } from "node:crypto"
+import type { PropertyFilter } from "../input"
+import { canonicalJson } from "../json"
+import { exactNumber } from "../numbers"
+import type { Aggregation, Measure, Selection } from "../events/selection"
+import { HOUR_MS, iso, isoOfEdge, isoOrNull } from "../time"
+
+/** The part of a snapshot that its digest covers, and that digest. */
+export type SnapshotFacts = Partial<Aggregation> & {
+  version: 1
+  meter: string
+  subject: string | null
+  from: string
+  to: string
+  properties: PropertyFilter | null
+  total: number
+  eventCount: number
+  firstOccurredAt: string | null
+  lastOccurredAt: string | null
+  digest: string
+}
+
+export function digestOf(prefix: "usnap" | "uper", document: object): string {
+  return `${prefix}_${hash("sha256", canonicalJson(document))}`
+}
+
+/** A sum is the default, so it is not named. */
+export function namedAggregation({ aggregation, property }: Aggregation): Partial<Aggregation> {
+  if (aggregation === "sum") return {}
+  return property === undefined ? { aggregation } : { aggregation, property }
+}
+
+export function snapshotFacts(selection: Selection, measure: Measure): SnapshotFacts {
+  const facts = {
+    version: 1 as const,
+    meter: selection.meter,
+    subject: selection.subject,
+    from: isoOfEdge(selection.from),
+    to: isoOfEdge(selection.to),
+    properties: selection.match,
+    ...namedAggregation(selection),
+    total: exactNumber(measure.total, `The total of "${selection.meter}"`),
+    eventCount: measure.eventCount,
+    firstOccurredAt: isoOrNull(measure.firstOccurredAt),
+    lastOccurredAt: isoOrNull(measure.lastOccurredAt),
+  }
+  // Not by spreading, which on Node 20 costs more than the hash does.
+  return Object.assign(facts, { digest: digestOf("usnap", Object.assign({ root: measure.root }, facts)) })
+}
+
+/** Hex hashes by the ISO start of their UTC hour, in time order. */
+export type HourHashes = Record<string, string>
+
+const PACKED_HOUR_BYTES = 4 + 32
+
+/** Reads records of a big-endian 32-bit hour number since 1970 and that hour's hash. */
+export function unpackHours(packed: Buffer): HourHashes {
+  const hours: HourHashes = {}
+  for (let at = 0; at < packed.length; at += PACKED_HOUR_BYTES) {
+    hours[iso(packed.readInt32BE(at) * HOUR_MS)] = packed.toString("hex", at + 4, at + PACKED_HOUR_BYTES)
+  }
+  return hours
+}
+
+export function differingHours(left: HourHashes, right: HourHashes): string[] {
+  return Object.keys({ ...left, ...right })
+    .filter((hour) => left[hour] !== right[hour])
+    .sort()
+}

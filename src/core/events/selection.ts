@@ -1,0 +1,46 @@
+import type { PropertyFilter } from "../input"
+import type { JsonObject } from "../json"
+import { ALL_TIME } from "../time"
+import type { Window } from "../time"
+
+export const AGGREGATIONS = ["sum", "max", "latest", "unique"] as const
+
+/** How a meter's events become one total. `property` is set for `unique` only. */
+export type Aggregation = { aggregation: (typeof AGGREGATIONS)[number]; property?: string }
+
+export const SUM: Aggregation = { aggregation: "sum" }
+
+/** A set of events in the log, and how to total them. */
+export type Selection = Window &
+  Aggregation & {
+    meter: string
+    /** Null means all subjects. */
+    subject: string | null
+    match: PropertyFilter | null
+    /** Events that match any of these are left out. */
+    except: PropertyFilter[]
+  }
+
+export function allOf(meter: string, subject: string): Selection {
+  return { ...ALL_TIME, ...SUM, meter, subject, match: null, except: [] }
+}
+
+/** What a selection comes to. `root` is the hex SHA-256 at the top of its hash tree. */
+export type Measure = {
+  total: bigint
+  eventCount: number
+  firstOccurredAt: number | null
+  lastOccurredAt: number | null
+  root: string
+}
+
+export function matches(properties: JsonObject | null, filter: PropertyFilter): boolean {
+  return Object.keys(filter).every(
+    (key) => properties !== null && Object.hasOwn(properties, key) && properties[key] === filter[key],
+  )
+}
+
+/** An empty filter matches everything, and has one spelling in a digest. */
+export function filterOrNull(filter: PropertyFilter | null | undefined): PropertyFilter | null {
+  return filter && Object.keys(filter).length > 0 ? filter : null
+}

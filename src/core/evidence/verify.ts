@@ -1,0 +1,161 @@
+import { messageOf } from "../errors"
+import { resultDifferences } from "./differences"
+import type { EvidenceEnd, EvidenceEvent, EvidenceRecord, EvidenceResult } from "./format"
+import { parseRecord } from "./records"
+import { lineId, lineSelections, rate } from "../rating/rating"
+import type { LineSelection, RatedPeriod } from "../rating/rating"
+import { nextResult, periodIdOf, periodOf, usageLines } from "../rating/result"
+import type { PeriodResult } from "../rating/result"
+import { matches } from "../events/selection"
+import { leafOf, Tally } from "../digests/tally"
+import { contains } from "../time"
+
+export type EvidenceReport = {
+  ok: boolean
+  /** One sentence each. They quote the file, so they may hold any character. */
+  problems: string[]
+  /** As the file states them: to be trusted only when `ok`. */
+  results: PeriodResult[]
+  eventCount: number
+}
+
+const MAX_BAD_LINES = 20
+
+function selects({ match, except }: LineSelection, { properties }: EvidenceEvent): boolean {
+  return (!match || matches(properties, match)) && !except.some((filter) => matches(properties, filter))
+}
+
+function inOrder(previous: EvidenceEvent, event: EvidenceEvent): boolean {
+  if (previous.meter !== event.meter) return previous.meter < event.meter
+  return previous.occurredAt === event.occurredAt
+    ? previous.key < event.key
+    : previous.occurredAt < event.occurredAt
+}
+
+/** Takes a file's records in turn, and throws on one that does not belong where it stands. */
+class Replay {
+  periodId: string | null = null
+  end: EvidenceEnd | null = null
+  eventCount = 0
+  readonly stated: EvidenceResult[] = []
+  private period: RatedPeriod | null = null
+  private previous: EvidenceEvent | null = null
+  private readonly meters: string[] = []
+  private linesOfMeter: { selection: LineSelection; tallies: Tally[] }[] = []
+  /** By line, one for each revision. */
+  private readonly tallies = new Map<string, Tally[]>()
+
+  take(record: EvidenceRecord): void {
+    if (this.end) throw new Error("it comes after the end of the evidence")
+    if ((record.type === "header") !== (this.periodId === null))
+      throw new Error("the header must come first, once")
+    if (record.type === "header") this.periodId = record.periodId
+    else if (record.type === "result") this.takeResult(record)
+    else if (record.type === "event") this.takeEvent(record)
+    else this.end = record
+  }
+
+  differences(): string[] {
+    const { period, end, stated, eventCount } = this
+    if (!period) return ["The file holds no result."]
+    const found: string[] = []
+    const selections = lineSelections(period, this.meters)
+    const earlier: PeriodResult[] = []
+    for (const [revision, record] of stated.entries()) {
+      const measures = selections.map((line) =>
+        (this.tallies.get(lineId(line))?.[revision] ?? new Tally(line)).finish(),
+      )
+      const hoursByLine = new Map(selections.map((line, index) => [lineId(line), measures[index].hours]))
+      const result = nextResult(
+        period,
+        rate(period.terms, selections, measures),
+        earlier,
+        record.result.closedAt,
+      )
+      const hours = usageLines(result.lines).map((line) => hoursByLine.get(lineId(line))!)
+      found.push(...resultDifferences(record, { type: "result", result, hours }))
+      earlier.push(result)
+    }
+    if (this.periodId !== periodIdOf(period.subject, period.from) || this.periodId !== period.id) {
+      found.push("The header and the results do not name the same period.")
+    }
+    if (end?.results !== stated.length || end.events !== eventCount) {
+      found.push(
+        `The last line counts ${end?.results} results and ${end?.events} events, but the file has ${stated.length} and ${eventCount}.`,
+      )
+    }
+    return found
+  }
+
+  private takeResult(record: EvidenceResult): void {
+    if (this.eventCount > 0) throw new Error("a result comes after events")
+    this.period ??= periodOf(record.result)
+    this.stated.push(record)
+  }
+
+  private takeEvent(record: EvidenceEvent): void {
+    const { period, previous } = this
+    const { key, meter, quantity, source, properties, revision } = record
+    const event = { key, quantity, source, properties, occurredAt: Date.parse(record.occurredAt) }
+    const refuse = (why: string): Error => new Error(`the ${meter} event at ${record.occurredAt} ${why}`)
+    this.eventCount++
+    if (!period || revision >= this.stated.length)
+      throw refuse(`belongs to result ${revision}, which is missing`)
+    if (!contains(period, event.occurredAt)) throw refuse("is outside the period")
+    if (previous && !inOrder(previous, record))
+      throw refuse(previous.key === key ? "is repeated" : "is out of order")
+    if (meter !== previous?.meter) this.startMeter(period, meter)
+    this.previous = record
+
+    const { tallies } = this.linesOfMeter.find(({ selection }) => selects(selection, record))!
+    const leaf = leafOf(event)
+    for (let covering = revision; covering < tallies.length; covering++) tallies[covering].add(event, leaf)
+  }
+
+  private startMeter(period: RatedPeriod, meter: string): void {
+    this.meters.push(meter)
+    this.linesOfMeter = lineSelections(period, [meter])
+      .filter((selection) => selection.meter === meter)
+      .map((selection) => ({ selection, tallies: this.stated.map(() => new Tally(selection)) }))
+    for (const { selection, tallies } of this.linesOfMeter) this.tallies.set(lineId(selection), tallies)
+  }
+}
+
+/** Derives every result of an evidence file again from its events, and says where the file disagrees. */
+export async function verifyEvidence(
+  lines: AsyncIterable<string> | Iterable<string>,
+): Promise<EvidenceReport> {
+  const replay = new Replay()
+  const problems: string[] = []
+  const report = (...more: string[]): EvidenceReport => ({
+    ok: problems.length + more.length === 0,
+    problems: [...problems, ...more],
+    results: replay.stated.map(({ result }) => result),
+    eventCount: replay.eventCount,
+  })
+
+  let number = 0
+  for await (const line of lines) {
+    number++
+    // Trimming also takes off a byte order mark and a carriage return.
+    const text = line.trim()
+    if (text === "") continue
+    try {
+      replay.take(parseRecord(text))
+    } catch (error) {
+      const why = error instanceof SyntaxError ? "it is not complete JSON" : messageOf(error)
+      if (replay.periodId === null) return report(`This is not an evidence file. Line ${number}: ${why}.`)
+      problems.push(`Line ${number} of the file: ${why}.`)
+      if (problems.length === MAX_BAD_LINES) return report("The rest of the file was not read.")
+    }
+  }
+
+  if (replay.periodId === null) return report("The file is empty.")
+  if (!replay.end)
+    return report(`The file is truncated: it stops at line ${number}, before its end. Download it again.`)
+  try {
+    return report(...replay.differences())
+  } catch (error) {
+    return report(`The results cannot be computed from this file: ${messageOf(error)}`)
+  }
+}

@@ -1,0 +1,170 @@
+import { calendarWindow } from "../calendar"
+import type { CalendarUnit } from "../calendar"
+import type { Quota, QuotaPer } from "../rating/terms"
+import { contains, isoOfEdge } from "../time"
+import type { Window } from "../time"
+
+export type QuotaState = {
+  meter: string
+  per: QuotaPer
+  mode: "hard" | "soft"
+  from: string
+  resetsAt: string
+  /** The plan's limit plus `granted`. */
+  limit: number
+  /** Only rises within a window. */
+  used: number
+  corrected: number
+  granted: number
+  reserved: number
+  /** `limit - used + corrected - reserved`, and at least zero. */
+  remaining: number
+  exceeded: boolean
+}
+
+export type RefusalReason = "limit_reached" | "key_reused" | "unavailable"
+
+/** The figures are those of the tightest quota, and null when there is none. */
+export type QuotaDecision = {
+  allowed: boolean
+  reason: RefusalReason | null
+  exceeded: boolean
+  duplicate: boolean
+  degraded: boolean
+  used: number | null
+  limit: number | null
+  remaining: number | null
+  resetsAt: string | null
+  /** The key of the event that an allowed `consume` recorded. */
+  key: string | null
+  quotas: QuotaState[]
+}
+
+export type Counter = Window & {
+  per: QuotaPer
+  used: number
+  corrected: number
+  granted: number
+  announced: string[]
+}
+
+export type Pair = { subject: string; meter: string }
+
+/** Where a subject stands on one meter. Quotas with the same `per` share a counter. */
+export type Account = Pair & { quotas: Quota[]; counters: Counter[]; reserved: number }
+
+export function pairId({ subject, meter }: Pair): string {
+  return `${subject}\x1f${meter}`
+}
+
+// Every decision asks for the running windows, and working one out costs more than the rest of it.
+const lastWindows = new Map<CalendarUnit, Window>()
+
+function runningWindow(now: number, unit: CalendarUnit): Window {
+  const last = lastWindows.get(unit)
+  return last && contains(last, now) ? last : lastWindows.set(unit, calendarWindow(now, unit)).get(unit)!
+}
+
+/** Hours, days and months are UTC's, so that no change of a subscription's zone starts a window anew. */
+export function quotaWindow(per: QuotaPer, now: number, period: Window | null): Window {
+  return per === "period" ? (period ?? runningWindow(now, "month")) : runningWindow(now, per)
+}
+
+export function counterFor(account: Account, quota: Quota): Counter {
+  return account.counters.find(({ per }) => per === quota.per)!
+}
+
+/** Negative once the limit is passed. */
+function headroom(account: Account, quota: Quota): number {
+  const { granted, used, corrected } = counterFor(account, quota)
+  return quota.limit + granted - used + corrected - account.reserved
+}
+
+export function quotaStates(account: Account): QuotaState[] {
+  return account.quotas.map((quota) => {
+    const { from, to, used, corrected, granted } = counterFor(account, quota)
+    const left = headroom(account, quota)
+    return {
+      meter: account.meter,
+      per: quota.per,
+      mode: quota.mode,
+      from: isoOfEdge(from),
+      resetsAt: isoOfEdge(to),
+      limit: quota.limit + granted,
+      used,
+      corrected,
+      granted,
+      reserved: account.reserved,
+      remaining: Math.max(0, left),
+      exceeded: left < 0,
+    }
+  })
+}
+
+export type Verdict = { reason: RefusalReason | null; exceeded: boolean; duplicate: boolean }
+
+export function judge(account: Account, quantity: number): Verdict {
+  const passed = account.quotas.filter((quota) => quantity > headroom(account, quota))
+  const refused = passed.some(({ mode }) => mode === "hard")
+  return { reason: refused ? "limit_reached" : null, exceeded: passed.length > 0, duplicate: false }
+}
+
+export function judgeRepeat(account: Account, same: boolean): Verdict {
+  return { reason: same ? null : "key_reused", exceeded: judge(account, 0).exceeded, duplicate: same }
+}
+
+export function raise(account: Account, quantity: number): void {
+  for (const counter of account.counters) counter.used += quantity
+}
+
+/** The answer to a call for `quantity`, from the account as the call left it. */
+export function decisionOf(
+  account: Account,
+  verdict: Verdict,
+  quantity: number,
+  key: string | null = null,
+): QuotaDecision {
+  const quotas = quotaStates(account)
+  // A refusal is explained by the quota that goes on refusing longest, since that is when to come back.
+  const [tightest] =
+    verdict.reason === "limit_reached"
+      ? quotas
+          .filter(({ mode, remaining, exceeded }) => mode === "hard" && (exceeded || remaining < quantity))
+          .sort(
+            (left, right) =>
+              Date.parse(right.resetsAt) - Date.parse(left.resetsAt) || left.remaining - right.remaining,
+          )
+      : quotas.length > 1
+        ? quotas.toSorted((left, right) => left.remaining - right.remaining)
+        : quotas
+  return {
+    allowed: verdict.reason === null,
+    reason: verdict.reason,
+    exceeded: verdict.exceeded,
+    duplicate: verdict.duplicate,
+    degraded: false,
+    used: tightest?.used ?? null,
+    limit: tightest?.limit ?? null,
+    remaining: tightest?.remaining ?? null,
+    resetsAt: tightest?.resetsAt ?? null,
+    key,
+    quotas,
+  }
+}
+
+export type DueThreshold = { quota: Quota; counter: Counter; threshold: number; mark: string }
+
+/** Thresholds that usage has reached and that are not announced yet. A new limit has thresholds of its own. */
+export function dueThresholds(account: Account): DueThreshold[] {
+  const due: DueThreshold[] = []
+  for (const quota of account.quotas) {
+    const counter = counterFor(account, quota)
+    const used = counter.used - counter.corrected
+    for (const threshold of quota.thresholds) {
+      if (used <= 0 || used * 100 < threshold * (quota.limit + counter.granted)) continue
+      const mark = `${threshold}/${quota.limit}`
+      if (!counter.announced.includes(mark)) due.push({ quota, counter, threshold, mark })
+    }
+  }
+  return due
+}

@@ -1,0 +1,135 @@
+import { z } from "zod"
+import * as input from "../input"
+import { isPlainObject } from "../json"
+import { matches } from "../events/selection"
+import type { Aggregation } from "../events/selection"
+
+export const QUOTA_WINDOWS = ["period", "hour", "day", "month"] as const
+export type QuotaPer = (typeof QUOTA_WINDOWS)[number]
+
+const money = z
+  .int("must be a whole number of minor units, such as cents: for a fraction of one, use perUnits")
+  .nonnegative()
+const count = z.int().nonnegative()
+const perUnits = z.int().positive().default(1)
+
+const tiers = z
+  .array(
+    z.strictObject({ upTo: z.int().positive().nullable(), unitAmount: money, flatAmount: money.default(0) }),
+  )
+  .min(1)
+  .refine(
+    (list) =>
+      list.every(({ upTo }, index) =>
+        index === list.length - 1 ? upTo === null : upTo !== null && upTo > (list[index - 1]?.upTo ?? 0),
+      ),
+    "upTo must rise from tier to tier, and be null in the last one only",
+  )
+
+const anyRate = {
+  meter: input.name,
+  where: input.propertyFilter.optional(),
+  includedUnits: count.optional(),
+  minimumAmount: money.optional(),
+  maximumAmount: money.optional(),
+}
+
+export const rateSchema = z
+  .discriminatedUnion(
+    "model",
+    [
+      z.strictObject({ ...anyRate, model: z.literal("per_unit").optional(), unitAmount: money, perUnits }),
+      z.strictObject({ ...anyRate, model: z.enum(["graduated", "volume"]), tiers, perUnits }),
+      z.strictObject({
+        ...anyRate,
+        model: z.literal("package"),
+        packageSize: z.int().positive(),
+        packageAmount: money,
+      }),
+    ],
+    { error: 'must be a rate whose model is "per_unit" (the default), "graduated", "volume" or "package"' },
+  )
+  .refine((rate) => (rate.minimumAmount ?? 0) <= (rate.maximumAmount ?? Infinity), {
+    path: ["minimumAmount"],
+    error: "is above maximumAmount",
+  })
+
+const rates = z.array(rateSchema).superRefine((list, context) => {
+  list.forEach((rate, index) => {
+    const first = list.findIndex(
+      (other) => other.meter === rate.meter && matches(rate.where ?? {}, other.where ?? {}),
+    )
+    if (first >= 0 && first < index) {
+      context.addIssue({
+        code: "custom",
+        path: [index],
+        message: `can never apply: rate ${first} takes its events first`,
+      })
+    }
+  })
+})
+
+const quotaSchema = z.strictObject({
+  meter: input.name,
+  limit: count,
+  per: z.enum(QUOTA_WINDOWS).default("period"),
+  mode: z.enum(["hard", "soft"]).default("hard"),
+  thresholds: z.array(z.int().positive()).default([80, 100]),
+  onFailure: z.enum(["allow", "deny"]).default("allow"),
+})
+
+export const termsSchema = z.strictObject({
+  currency: z
+    .string("is required, as a three-letter code")
+    .regex(/^[A-Za-z]{3}$/, 'must be a three-letter code, such as "usd"'),
+  baseAmount: money.optional(),
+  minimumAmount: money.optional(),
+  rates: rates.optional(),
+  quotas: z.array(quotaSchema).optional(),
+})
+
+/** Terms as the options give them. */
+export const givenTermsSchema = termsSchema.partial({ currency: true })
+
+/** ISO 4217's code for no currency: that of the results of a plan that has no prices and names none. */
+export const NO_CURRENCY = "xxx"
+
+export const CURRENCY_REQUIRED = "is required where there are prices"
+
+export function lacksCurrency({ currency, rates, baseAmount, minimumAmount }: Partial<Terms>): boolean {
+  return !currency && Boolean(rates?.length || baseAmount || minimumAmount)
+}
+
+/** `where` holds the host's own property names, which keep their spelling. An undefined key overrides nothing. */
+function camelCaseTerms(value: unknown): unknown {
+  const renamed = input.camelCaseKeys(value)
+  if (!isPlainObject(renamed)) return renamed
+  return Object.fromEntries(
+    Object.entries(renamed)
+      .filter(([, field]) => field !== undefined)
+      .map(([key, field]) => [
+        key,
+        ["rates", "tiers", "quotas"].includes(key) && Array.isArray(field)
+          ? field.map(camelCaseTerms)
+          : field,
+      ]),
+  )
+}
+
+export type Rate = z.output<typeof rateSchema>
+export type Quota = z.output<typeof quotaSchema>
+export type Terms = z.output<typeof termsSchema>
+export type TermsInput = z.input<typeof givenTermsSchema>
+
+export const overridesSchema = z.preprocess(camelCaseTerms, termsSchema.partial()) as unknown as z.ZodType<
+  Partial<Terms>,
+  Partial<TermsInput>
+>
+
+/** Terms as a period keeps them: with the aggregation of every meter that is not a sum. */
+export type FrozenTerms = Terms & { meters?: Record<string, Aggregation> }
+
+/** The properties that decide which rate an event of `meter` gets. */
+export function pricedProperties(terms: Partial<Terms>, meter: string): string[] {
+  return (terms.rates ?? []).flatMap((rate) => (rate.meter === meter ? Object.keys(rate.where ?? {}) : []))
+}

@@ -1,0 +1,179 @@
+import { differingHours, unpackHours } from "../../../core/digests/digest"
+import type { HourHashes } from "../../../core/digests/digest"
+import { UsageError } from "../../../core/errors"
+import { resultSchema } from "../../../core/evidence/records"
+import { canonicalJson } from "../../../core/json"
+import { lineId, totalOf } from "../../../core/rating/rating"
+import type { Line, RatedPeriod, UsageLine } from "../../../core/rating/rating"
+import type { LineFigures, LineVerification, PeriodVerification } from "../../../contracts/periods"
+import { coverSameUsage, hasOwnDigest, nextResult, periodOf, usageLines } from "../../../core/rating/result"
+import type { PeriodResult } from "../../../core/rating/result"
+import type { Context } from "../context"
+import { StatementError } from "../database/driver"
+import type { Upkeep } from "../maintenance/maintenance"
+import { evidenceText } from "./evidence"
+import { withTerms } from "./freeze"
+import { rateFromLog } from "./rate-from-log"
+import type { Rating } from "./rate-from-log"
+import { refuseIfErased, requirePeriod } from "../periods/store"
+import type { PeriodRow } from "../periods/store"
+import { splitHours } from "../periods/stored-hours"
+
+export type StoredResult = { result: PeriodResult; watermark: number; arrivals: bigint; hours: HourHashes[] }
+
+// What Postgres says of text that it cannot read as JSON.
+const NOT_JSON = ["22P02", "22P05"]
+
+// A stored result may have been edited into any JSON at all.
+const isUnedited = (result: PeriodResult): boolean =>
+  resultSchema.safeParse(result).success && hasOwnDigest(result)
+const storedLines = (result: PeriodResult): Line[] =>
+  resultSchema.shape.lines.safeParse(result?.lines).success ? result.lines : []
+const storedTotal = (result: PeriodResult): number =>
+  typeof result?.total === "number" && Math.abs(result.total) <= Number.MAX_SAFE_INTEGER ? result.total : NaN
+
+function totals(
+  stored: StoredResult[],
+  recomputedTotal: number,
+): Pick<PeriodVerification, "storedTotal" | "recomputedTotal" | "totalDelta" | "outstanding"> {
+  const billed = stored.map(({ result }) => storedTotal(result))
+  return {
+    storedTotal: billed[0],
+    recomputedTotal,
+    totalDelta: recomputedTotal - billed[0],
+    outstanding: billed.reduce((rest, total) => rest - total, recomputedTotal),
+  }
+}
+
+/** A period's usage lines and their hour hashes, by line. */
+type View = Map<string, { line: UsageLine; hours: HourHashes }>
+
+function viewOf(lines: Line[], hours: HourHashes[]): View {
+  return new Map(usageLines(lines).map((line, index) => [lineId(line), { line, hours: hours[index] ?? {} }]))
+}
+
+function figures(line: UsageLine | undefined): LineFigures | null {
+  if (!line) return null
+  return {
+    quantity: line.quantity,
+    eventCount: line.eventCount,
+    amount: line.amount,
+    usageDigest: line.usageDigest,
+  }
+}
+
+/** `stored[i]` is what result `i` saw, `covered[i]` what its rows come to today, and `now` the whole log. */
+function compareLines(stored: View[], covered: View[], now: View): LineVerification[] {
+  const lines = new Map([...stored, now].flatMap((view) => [...view]))
+  return [...lines].map(([id, { line }]) => {
+    const differing = (left: View, right: View): string[] =>
+      differingHours(left.get(id)?.hours ?? {}, right.get(id)?.hours ?? {})
+    const altered = new Set(stored.flatMap((view, revision) => differing(view, covered[revision])))
+    const hours = [...new Set([...altered, ...differing(covered[0], now)])].sort()
+    const [before, after] = [figures(stored[0].get(id)?.line), figures(now.get(id)?.line)]
+    return {
+      meter: line.meter,
+      rate: line.rate,
+      where: line.where,
+      matches: JSON.stringify(before) === JSON.stringify(after) && hours.length === 0,
+      stored: before,
+      recomputed: after,
+      hours: hours.map((hour) => ({ hour, cause: altered.has(hour) ? "altered" : "late" })),
+    }
+  })
+}
+
+/** Checks a closed period against its rows, here or by whoever is given its evidence. */
+export class Audit {
+  constructor(
+    private readonly context: Context,
+    private readonly upkeep: Upkeep,
+  ) {}
+
+  async verify(periodId: unknown): Promise<PeriodVerification> {
+    const { row, stored } = await this.load(periodId)
+    await this.upkeep.beforeRead()
+    try {
+      return await this.compareWithLog(row, stored)
+    } catch (error) {
+      if (!(error instanceof StatementError && NOT_JSON.includes(error.sqlState))) throw error
+      return {
+        periodId: row.id,
+        matches: false,
+        intact: false,
+        settled: false,
+        ...totals(stored, NaN),
+        lines: [],
+        problems: [
+          "An event was altered: its properties are no longer JSON, so the period cannot be priced.",
+        ],
+      }
+    }
+  }
+
+  async evidence(periodId: unknown): Promise<AsyncIterable<string>> {
+    return evidenceText(this.context, (await this.load(periodId)).stored)
+  }
+
+  private async compareWithLog(row: PeriodRow, stored: StoredResult[]): Promise<PeriodVerification> {
+    const results = stored.map(({ result }) => result)
+    const opened = withTerms(this.context.options, row)
+    // An edited result is no guide to its own window and terms.
+    const period = isUnedited(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
+    const now = await this.rateRows(period)
+
+    const problems: string[] = []
+    if (canonicalJson(period) !== canonicalJson(opened)) {
+      problems.push("Revision 0 and its period no longer have the same subject, window and terms.")
+    }
+    const covered: Rating[] = []
+    const expected: PeriodResult[] = []
+    for (const [revision, { result, watermark, arrivals }] of stored.entries()) {
+      covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
+      expected.push(nextResult(period, covered[revision].lines, expected, result?.closedAt))
+      if (!isUnedited(result))
+        problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
+      else if (expected[revision].digest !== result.digest) {
+        problems.push(`Revision ${revision} no longer follows from the rows that it covered.`)
+      } else if (covered[revision].arrivals !== arrivals) {
+        problems.push(`Revision ${revision} covers an event whose time or order of arrival was changed.`)
+      }
+    }
+
+    const view = (rating: Rating): View => viewOf(rating.lines, rating.hours.map(unpackHours))
+    const lines = compareLines(
+      stored.map(({ result, hours }) => viewOf(storedLines(result), hours)),
+      covered.map(view),
+      view(now),
+    )
+    const intact = problems.length === 0
+    return {
+      periodId: row.id,
+      matches: intact && coverSameUsage(now.lines, results[0].lines),
+      intact,
+      settled: intact && coverSameUsage(now.lines, results[results.length - 1].lines),
+      ...totals(stored, totalOf(now.lines)),
+      lines,
+      problems,
+    }
+  }
+
+  private async rateRows(period: RatedPeriod, before?: number): Promise<Rating> {
+    const { database, sinks } = this.context
+    return (await rateFromLog(database.reads, sinks, [period], { before, fromRows: true }))[0]
+  }
+
+  private async load(periodId: unknown): Promise<{ row: PeriodRow; stored: StoredResult[] }> {
+    const sql = this.context.database.reads
+    const period = await requirePeriod(sql, periodId)
+    refuseIfErased(period)
+    const rows = await sql.query<Omit<StoredResult, "hours"> & { hours: Buffer }>(
+      `select document as result, watermark, arrivals, coalesce(hours, '') as hours
+       from usage_result r left join usage_result_state s on s.result_id = r.id where period_id = $1 order by revision`,
+      [period.id],
+    )
+    if (rows.length === 0)
+      throw new UsageError("not_allowed", `Period ${period.id} has no result yet: close it first.`)
+    return { row: period, stored: rows.map((row) => ({ ...row, hours: splitHours(row.hours) })) }
+  }
+}

@@ -1,0 +1,46 @@
+import { lineId, lineSelections, rate } from "../../../core/rating/rating"
+import type { Line, RatedPeriod } from "../../../core/rating/rating"
+import { usageLines } from "../../../core/rating/result"
+import type { Sql } from "../log/sink"
+import type { Sinks } from "../log/external/routed-log"
+
+export type Rating = {
+  lines: Line[]
+  /** Each usage line's packed hour hashes, in the lines' order. */
+  hours: Buffer[]
+  lastSequence: number
+  arrivals: bigint
+}
+
+export type RatingSource = { before?: number; fromRows: boolean }
+
+/** Measures the periods' lines in the log, all in one go, and rates them. */
+export async function rateFromLog(
+  sql: Sql,
+  sinks: Sinks,
+  periods: RatedPeriod[],
+  source: RatingSource,
+): Promise<Rating[]> {
+  const meters = await sinks.metersOf(
+    sql,
+    periods.map(({ subject }) => subject),
+  )
+  const selections = periods.map((period, index) => lineSelections(period, meters[index]))
+  const measures = await sinks.measure(
+    sql,
+    selections.flat().map((selection) => Object.assign(selection, { before: source.before })),
+    source,
+  )
+  let start = 0
+  return periods.map((period, index) => {
+    const own = measures.slice(start, (start += selections[index].length))
+    const lines = rate(period.terms, selections[index], own)
+    const ids = selections[index].map(lineId)
+    return {
+      lines,
+      hours: usageLines(lines).map((line) => own[ids.indexOf(lineId(line))].hours),
+      lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
+      arrivals: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
+    }
+  })
+}

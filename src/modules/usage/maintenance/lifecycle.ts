@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import { isUnavailable } from "../../../core/errors"
+import type { Context } from "../context"
+import { flushAtExit } from "../ingest/exit-flush"
+import type { Flushers } from "../ingest/flushers"
+import type { Journal } from "../ingest/journal"
+import type { Replayer } from "../ingest/replay"
+import type { Upkeep } from "./maintenance"
+
+const LONGEST_TICK_MS = 5_000
+const SHORTEST_TICK_MS = 100
+const LAST_FLUSH_LIMIT_MS = 8_000
+const LAST_FLUSH_RETRIES = 3
+
+/** Starts and stops the background work. Each process has its own timer, since jobs do not run in all of them. */
+export class Lifecycle {
+  private starting: Promise<void> | null = null
+  private started = false
+  private lastFlush: Promise<boolean> | null = null
+  private stopping: Promise<void> | null = null
+  private timer: NodeJS.Timeout | undefined
+  private readonly onExit = (): void => flushAtExit(this.context, this.flushers, this.journal)
+
+  constructor(
+    private readonly context: Context,
+    private readonly flushers: Flushers,
+    private readonly journal: Journal,
+    private readonly replayer: Replayer,
+    private readonly upkeep: Upkeep,
+  ) {}
+
+  /** A promise until the first attempt to reach the database is over. Calls can come before the start hook. */
+  ready(): Promise<void> | null {
+    return this.started ? null : (this.starting ??= this.begin())
+  }
+
+  async start(): Promise<void> {
+    this.context.outbox.open = true
+    await this.ready()
+    await this.attempt("Replaying the journal", () => this.replayer.replay())
+  }
+
+  /** Medusa may run a hook twice at once and exit when either ends, so both runs get the same promise. */
+  async prepareToStop(): Promise<void> {
+    await (this.lastFlush ??= this.flushInTime())
+  }
+
+  stop(): Promise<void> {
+    return (this.stopping ??= this.end())
+  }
+
+  private async begin(): Promise<void> {
+    process.once("exit", this.onExit)
+    await this.attempt("Starting", () => this.upkeep.survey())
+    this.started = true
+    this.scheduleTick()
+  }
+
+  private scheduleTick(): void {
+    if (this.lastFlush) return
+    const delay = Math.min(Math.max(this.context.options.flushIntervalMs, SHORTEST_TICK_MS), LONGEST_TICK_MS)
+    this.timer = setTimeout(() => {
+      void this.attempt("Upkeep", () => this.upkeep.tick()).then(() => this.scheduleTick())
+    }, delay).unref()
+  }
+
+  /** Whether it got through. */
+  private async flushInTime(): Promise<boolean> {
+    clearTimeout(this.timer)
+    // The event bus may be closing, and a message is safer in the outbox.
+    this.context.outbox.open = false
+    const flushed = this.attempt("The last flush", () => this.flushWhileReachable())
+    return Promise.race([flushed, sleep(LAST_FLUSH_LIMIT_MS, false, { ref: false })])
+  }
+
+  /** One stale connection must not leave events on a disk that may go with the process. */
+  private async flushWhileReachable(retries = LAST_FLUSH_RETRIES): Promise<void> {
+    try {
+      await this.flushers.flush()
+    } catch (error) {
+      if (retries === 0 || this.context.database.down || !isUnavailable(error)) throw error
+      await this.flushWhileReachable(retries - 1)
+    }
+  }
+
+  private async end(): Promise<void> {
+    // Other modules' hooks may have recorded since the first flush.
+    if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
+    process.off("exit", this.onExit)
+    const left = this.flushers.all.reduce((events, { buffer }) => events + buffer.size, 0)
+    if (left > 0) this.context.warn(`${left} event(s) stay in ${this.journal.directory} for the next start.`)
+    for (const flusher of this.flushers.all) flusher.stop()
+    this.context.database.stop()
+    for (const sink of this.context.sinks.all) await sink.close?.()
+  }
+
+  private async attempt(activity: string, work: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await work()
+      return true
+    } catch (error) {
+      if (!this.stopping) this.context.errors.note(activity, error)
+      return false
+    }
+  }
+}

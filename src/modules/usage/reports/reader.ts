@@ -1,0 +1,178 @@
+import { z } from "zod"
+import { bucketEdges } from "../../../core/calendar"
+import { snapshotFacts } from "../../../core/digests/digest"
+import { UsageError } from "../../../core/errors"
+import { eventKey, parse } from "../../../core/input"
+import type { PropertyFilter } from "../../../core/input"
+import { canonicalJson, parseStored } from "../../../core/json"
+import { keyOf } from "../../../core/events/key"
+import { exactNumber } from "../../../core/numbers"
+import { decodeCursor, pageOf } from "../../../contracts/paging"
+import * as Reading from "../../../contracts/reading"
+import { filterOrNull, matches } from "../../../core/events/selection"
+import type { Selection } from "../../../core/events/selection"
+import { contains, iso } from "../../../core/time"
+import type { Window } from "../../../core/time"
+import type { Context } from "../context"
+import { subjectBatches } from "../database/subjects"
+import { meterOptions } from "../options"
+import type { UsageOptions } from "../options"
+import type { EventQuery, StoredEvent } from "../log/sink"
+import type { Upkeep } from "../maintenance/maintenance"
+
+const WRONG_HOURS_LISTED = 100
+
+export function selectionOf(
+  options: UsageOptions,
+  {
+    meter,
+    subject,
+    from,
+    to,
+    properties,
+  }: Window & { meter: string; subject?: string; properties?: PropertyFilter | null },
+): Selection {
+  const { aggregation, property } = meterOptions(options, meter)
+  return {
+    meter,
+    subject: subject ?? null,
+    from,
+    to,
+    match: filterOrNull(properties),
+    except: [],
+    aggregation,
+    property,
+  }
+}
+
+const byText = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0)
+
+export class Reader {
+  constructor(
+    private readonly context: Context,
+    private readonly upkeep: Upkeep,
+  ) {}
+
+  async aggregate(input: unknown): Promise<Reading.UsageSnapshot> {
+    const { options, sinks, database } = this.context
+    const selection = selectionOf(options, parse(Reading.aggregateSchema, input))
+    const measure = await this.upkeep.readCurrent(selection.meter, async () => {
+      const asked = [{ ...selection, withoutHours: true }]
+      return (await sinks.measure(database.reads, asked, { fromRows: false }))[0]
+    })
+    const { sink } = meterOptions(options, selection.meter)
+    return { ...snapshotFacts(selection, measure), sink, computedAt: iso(Date.now()) }
+  }
+
+  async listEvents(input: unknown): Promise<Reading.EventPage> {
+    const { options, sinks, database } = this.context
+    const request = parse(Reading.listEventsSchema, input)
+    const position = decodeCursor(z.tuple([z.int(), eventKey]), request.cursor)
+    const query: EventQuery = {
+      ...selectionOf(options, request),
+      after: position && { occurredAt: position[0], key: position[1] },
+      limit: request.limit + 1,
+      withMetadata: true,
+    }
+    await this.upkeep.beforeRead(query.meter)
+    const found = request.idempotencyKey
+      ? await this.findByIdempotencyKey(query, request.idempotencyKey)
+      : await sinks.list(database.reads, query)
+    const { rows, nextCursor } = pageOf(found, request.limit, (last) => [last.occurredAt, last.key])
+    return { events: rows.map(toUsageEvent), nextCursor }
+  }
+
+  async breakdown(input: unknown): Promise<Reading.Breakdown> {
+    const { options, sinks, database } = this.context
+    const request = parse(Reading.breakdownSchema, input)
+    const groupBy = [request.groupBy ?? []].flat()
+    const named = groupBy.filter((name) => name !== "subject")
+    const edges = bucketEdges(request, request.interval, request.timeZone)
+    await this.upkeep.beforeRead(request.meter)
+    const cells = await sinks.breakdown(database.reads, {
+      ...selectionOf(options, request),
+      edges,
+      bySubject: groupBy.includes("subject"),
+      byProperties: named.map((name) => name.replace(/^properties\.(?=.)/, "")),
+      limit: Reading.MAX_BREAKDOWN_ROWS + 1,
+    })
+    if (cells.length > Reading.MAX_BREAKDOWN_ROWS) {
+      const advice = "Use a shorter window, a longer interval or fewer groups."
+      throw new UsageError(
+        "too_large",
+        `The breakdown has more than ${Reading.MAX_BREAKDOWN_ROWS} rows. ${advice}`,
+      )
+    }
+    const instants = edges.map(iso)
+    const rows = cells.map(({ bucket, subject, values, total, eventCount }) => {
+      const entries = groupBy.map((name) => [
+        name,
+        name === "subject" ? subject : values[named.indexOf(name)],
+      ])
+      const row = {
+        from: instants[bucket],
+        to: instants[bucket + 1],
+        group: entries.length > 0 ? Object.fromEntries(entries) : null,
+        total: exactNumber(total, `A total of "${request.meter}"`),
+        eventCount,
+      }
+      return { row, order: row.from + canonicalJson(entries.map(([, value]) => value)) }
+    })
+    return { rows: rows.sort((left, right) => byText(left.order, right.order)).map(({ row }) => row) }
+  }
+
+  async checkRollups(input: unknown): Promise<Reading.RollupCheck> {
+    const { sinks, database } = this.context
+    const { subject, repair } = parse(Reading.checkRollupsSchema, input)
+    await this.upkeep.beforeRead()
+    const check: Reading.RollupCheck = { subjectsChecked: 0, wrongHours: 0, wrong: [], repaired: false }
+    for await (const subjects of subjectBatches(database.reads, subject ?? null, 100)) {
+      check.subjectsChecked += subjects.length
+      for (const sink of sinks.all) {
+        const wrong = (await sink.checkRollups?.(database.reads, subjects, repair)) ?? []
+        check.wrongHours += wrong.length
+        check.wrong.push(...wrong.slice(0, WRONG_HOURS_LISTED - check.wrong.length))
+      }
+    }
+    return { ...check, repaired: repair && check.wrongHours > 0 }
+  }
+
+  /** The idempotency key itself is not stored: it is found by the key that it gives for each subject. */
+  private async findByIdempotencyKey(query: EventQuery, idempotencyKey: string): Promise<StoredEvent[]> {
+    const { sinks, database } = this.context
+    const { meter } = query
+    const found: StoredEvent[] = []
+    for await (const subjects of subjectBatches(database.reads, query.subject, 5_000)) {
+      const wanted = subjects.map((subject) => ({
+        meter,
+        key: keyOf("explicit", meter, subject, idempotencyKey),
+      }))
+      found.push(...(await sinks.find(database.reads, wanted)).values())
+    }
+    const compare = (
+      left: NonNullable<EventQuery["after"]>,
+      right: NonNullable<EventQuery["after"]>,
+    ): number => left.occurredAt - right.occurredAt || byText(left.key, right.key)
+    return found
+      .filter(
+        (event) =>
+          contains(query, event.occurredAt) && matches(parseStored(event.properties), query.match ?? {}),
+      )
+      .filter((event) => !query.after || compare(event, query.after) > 0)
+      .sort(compare)
+  }
+}
+
+function toUsageEvent(event: StoredEvent): Reading.UsageEvent {
+  return {
+    key: event.key,
+    meter: event.meter,
+    subject: event.subject,
+    quantity: event.quantity,
+    occurredAt: iso(event.occurredAt),
+    recordedAt: iso(event.recordedAt),
+    source: event.source || null,
+    properties: parseStored(event.properties),
+    metadata: parseStored(event.metadata),
+  }
+}

@@ -1,0 +1,114 @@
+import { bucketEdges } from "../../../core/calendar"
+import type { Figure, MeterFigures, UnbilledUsage } from "../../../contracts/overview"
+import type { Window } from "../../../core/time"
+import type { Context } from "../context"
+import { databaseNow } from "../database/locks"
+import { meterOptions, POSTGRES_SINK } from "../options"
+import type { UsageOptions } from "../options"
+import { selectionOf } from "./reader"
+import type { BreakdownCell, Sql } from "../log/sink"
+import { dayOf, readDays } from "./days"
+import { findUnbilled } from "./unbilled"
+
+const TOP_SUBJECTS = 10
+const UNBILLED_SUBJECTS = 3
+const NO_LIMIT = 2 ** 31 - 1
+
+/** It outlives an erasure, so it holds subjects' ids and not their names. */
+export type MeterSurvey = {
+  meter: string
+  /** Null for a live meter. */
+  figures: MeterFigures | null
+  top: (Figure & { subjectId: number })[]
+  unbilled: (Omit<UnbilledUsage, "meter" | "subjects"> & { subjectIds: number[] })[]
+}
+
+export type Survey = { at: number; meters: MeterSurvey[] }
+
+/** The meters that live in another sink. After a move, the options may still say otherwise. */
+export async function metersElsewhere(sql: Sql): Promise<Set<string>> {
+  const rows = await sql.query<{ meter: string }>("select meter from usage_home where sink <> $1", [
+    POSTGRES_SINK,
+  ])
+  return new Set(rows.map(({ meter }) => meter))
+}
+
+/** Whether the days that appends keep up are the meter's figures. */
+export function isLive(options: UsageOptions, elsewhere: Set<string>, meter: string): boolean {
+  return meterOptions(options, meter).aggregation === "sum" && !elsewhere.has(meter)
+}
+
+const figureOf = ({ total, eventCount }: BreakdownCell): Figure => ({ total: String(total), eventCount })
+
+async function surveyMeter(
+  context: Context,
+  meter: string,
+  month: Window,
+  live: boolean,
+): Promise<MeterSurvey | null> {
+  const { options, sinks, database } = context
+  const cells = (edges: number[], bySubject: boolean): Promise<BreakdownCell[]> =>
+    sinks.breakdown(database.reads, {
+      ...selectionOf(options, { ...month, meter }),
+      edges,
+      bySubject,
+      byProperties: [],
+      limit: NO_LIMIT,
+    })
+  const idsOf = async (named: { subject: string }[]): Promise<number[]> => {
+    const rows = await database.reads.query<{ id: number }>(
+      "select usage_subject_id(name) as id from unnest($1::text[]) as name",
+      [named.map(({ subject }) => subject)],
+    )
+    return rows.map(({ id }) => id)
+  }
+
+  const used = (await cells([month.from, month.to], true))
+    .filter((cell): cell is BreakdownCell & { subject: string } => cell.subject !== null)
+    .sort((left, right) => Number(right.total - left.total) || (left.subject < right.subject ? -1 : 1))
+  if (used.length === 0) return null
+  const topIds = await idsOf(used.slice(0, TOP_SUBJECTS))
+  const survey: MeterSurvey = {
+    meter,
+    figures: null,
+    top: topIds.map((subjectId, index) => ({ subjectId, ...figureOf(used[index]) })),
+    unbilled: [],
+  }
+
+  if (!live) {
+    // A peak or a count of distinct values does not follow from those of the days or the subjects.
+    const [whole] = await cells([month.from, month.to], false)
+    if (!whole) return null
+    const edges = bucketEdges(month, "day", "UTC")
+    const days = (await cells(edges, false)).sort((left, right) => left.bucket - right.bucket)
+    survey.figures = {
+      ...figureOf(whole),
+      days: days.map((cell) => ({ day: dayOf(edges[cell.bucket]), ...figureOf(cell) })),
+    }
+  }
+
+  const unbilled = await findUnbilled(context, meter, month, used)
+  for (const reason of ["no_period", "no_rate"] as const) {
+    const own = unbilled.filter((one) => one.reason === reason).sort((a, b) => b.eventCount - a.eventCount)
+    if (own.length === 0) continue
+    survey.unbilled.push({
+      reason,
+      eventCount: own.reduce((sum, { eventCount }) => sum + eventCount, 0),
+      subjectCount: own.length,
+      subjectIds: await idsOf(own.slice(0, UNBILLED_SUBJECTS)),
+    })
+  }
+  return survey
+}
+
+/** One pass over a month, through the interface that every sink has. Its cost grows with the month. */
+export async function surveyMonth(context: Context, month: Window): Promise<Survey> {
+  const sql = context.database.reads
+  const survey: Survey = { at: await databaseNow(sql), meters: [] }
+  const elsewhere = await metersElsewhere(sql)
+  for (const meter of new Set([...elsewhere, ...(await readDays(sql, month)).keys()])) {
+    const found = await surveyMeter(context, meter, month, isLive(context.options, elsewhere, meter))
+    if (found) survey.meters.push(found)
+  }
+  return survey
+}
