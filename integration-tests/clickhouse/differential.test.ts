@@ -1,4 +1,4 @@
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { expect, onTestFinished, test } from "vitest"
 import { keyOf } from "../../src/core/events/key"
 import { DAY_MS, HOUR_MS, iso } from "../../src/core/time"

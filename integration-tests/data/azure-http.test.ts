@@ -1,6 +1,6 @@
 import fs from "node:fs"
 import { parse } from "csv-parse/sync"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { dataPath, hasData } from "../support/data"
 import { type App, createTestApp, type Host } from "../support/host"

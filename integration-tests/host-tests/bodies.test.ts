@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib"
 import { CloudEvent, emitterFor, HTTP, httpTransport, Mode } from "cloudevents"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"

@@ -1,4 +1,4 @@
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { expect, it } from "vitest"
 import { price } from "../../src/core/rating/pricing"
 import { usageLines } from "../../src/core/rating/result"

@@ -1,4 +1,4 @@
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { expect, it } from "vitest"
 import { meterTable } from "../../src/modules/usage/ingest/meter-table"
 import { useLedger } from "./harness"

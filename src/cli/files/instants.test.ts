@@ -1,4 +1,4 @@
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { DateTime } from "luxon"
 import { expect, it } from "vitest"
 import { instantReader } from "./instants"

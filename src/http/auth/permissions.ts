@@ -8,6 +8,12 @@ import { withinDeadline } from "./deadline"
 
 export const RESOURCE = "usage"
 
+declare module "@medusajs/types" {
+  interface PolicyResourceRegistry {
+    usage: typeof RESOURCE
+  }
+}
+
 export const PERMISSIONS = {
   read: "Read usage, quotas, periods and results",
   create: "Record usage and consume quotas",

@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { afterEach, beforeEach, expect, it, vi } from "vitest"
 import { UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"

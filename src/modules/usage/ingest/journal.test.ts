@@ -1,7 +1,7 @@
 import fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import fc from "fast-check"
+import * as fc from "fast-check"
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest"
 import { parseEvent, toKeyedEvent } from "../../../core/events/event"
 import type { KeyedEvent } from "../../../core/events/event"
