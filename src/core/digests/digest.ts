@@ -1,24 +1,28 @@
 import { hash } from "node:crypto"
-import type { PropertyFilter } from "../input"
+import { z } from "zod"
+import { propertyFilter } from "../input"
 import { canonicalJson } from "../json"
 import { exactNumber } from "../numbers"
-import type { Aggregation, Measure, Selection } from "../events/selection"
+import { instant } from "../output"
+import { Aggregation } from "../events/selection"
+import type { Measure, Selection } from "../events/selection"
 import { HOUR_MS, iso, isoOfEdge, isoOrNull } from "../time"
 
 /** The part of a snapshot that its digest covers, and that digest. */
-export type SnapshotFacts = Partial<Aggregation> & {
-  version: 1
-  meter: string
-  subject: string | null
-  from: string
-  to: string
-  properties: PropertyFilter | null
-  total: number
-  eventCount: number
-  firstOccurredAt: string | null
-  lastOccurredAt: string | null
-  digest: string
-}
+export const SnapshotFacts = Aggregation.partial().extend({
+  version: z.literal(1),
+  meter: z.string(),
+  subject: z.string().nullable(),
+  from: instant,
+  to: instant,
+  properties: propertyFilter.nullable(),
+  total: z.int(),
+  eventCount: z.int(),
+  firstOccurredAt: instant.nullable(),
+  lastOccurredAt: instant.nullable(),
+  digest: z.string(),
+})
+export type SnapshotFacts = z.infer<typeof SnapshotFacts>
 
 export function digestOf(prefix: "usnap" | "uper", document: object): string {
   return `${prefix}_${hash("sha256", canonicalJson(document))}`

@@ -1,3 +1,4 @@
+import { z } from "zod"
 import type { PropertyFilter } from "../input"
 import type { JsonObject } from "../json"
 import { ALL_TIME } from "../time"
@@ -6,7 +7,8 @@ import type { Window } from "../time"
 export const AGGREGATIONS = ["sum", "max", "latest", "unique"] as const
 
 /** How a meter's events become one total. `property` is set for `unique` only. */
-export type Aggregation = { aggregation: (typeof AGGREGATIONS)[number]; property?: string }
+export const Aggregation = z.object({ aggregation: z.enum(AGGREGATIONS), property: z.string().optional() })
+export type Aggregation = z.infer<typeof Aggregation>
 
 export const SUM: Aggregation = { aggregation: "sum" }
 

@@ -1,44 +1,46 @@
+import { z } from "zod"
 import { calendarWindow } from "../calendar"
 import type { CalendarUnit } from "../calendar"
+import { instant } from "../output"
+import { QUOTA_WINDOWS } from "../rating/terms"
 import type { Quota, QuotaPer } from "../rating/terms"
 import { contains, isoOfEdge } from "../time"
 import type { Window } from "../time"
 
-export type QuotaState = {
-  meter: string
-  per: QuotaPer
-  mode: "hard" | "soft"
-  from: string
-  resetsAt: string
-  /** The plan's limit plus `granted`. */
-  limit: number
-  /** Only rises within a window. */
-  used: number
-  corrected: number
-  granted: number
-  reserved: number
-  /** `limit - used + corrected - reserved`, and at least zero. */
-  remaining: number
-  exceeded: boolean
-}
+export const QuotaState = z.object({
+  meter: z.string(),
+  per: z.enum(QUOTA_WINDOWS),
+  mode: z.enum(["hard", "soft"]),
+  from: instant,
+  resetsAt: instant,
+  limit: z.number().describe("The plan's limit plus `granted`."),
+  used: z.number().describe("Only rises within a window."),
+  corrected: z.number(),
+  granted: z.number(),
+  reserved: z.number(),
+  remaining: z.number().describe("`limit - used + corrected - reserved`, and at least zero."),
+  exceeded: z.boolean(),
+})
+export type QuotaState = z.infer<typeof QuotaState>
 
-export type RefusalReason = "limit_reached" | "key_reused" | "unavailable"
+export const RefusalReason = z.enum(["limit_reached", "key_reused", "unavailable"])
+export type RefusalReason = z.infer<typeof RefusalReason>
 
 /** The figures are those of the tightest quota, and null when there is none. */
-export type QuotaDecision = {
-  allowed: boolean
-  reason: RefusalReason | null
-  exceeded: boolean
-  duplicate: boolean
-  degraded: boolean
-  used: number | null
-  limit: number | null
-  remaining: number | null
-  resetsAt: string | null
-  /** The key of the event that an allowed `consume` recorded. */
-  key: string | null
-  quotas: QuotaState[]
-}
+export const QuotaDecision = z.object({
+  allowed: z.boolean(),
+  reason: RefusalReason.nullable(),
+  exceeded: z.boolean(),
+  duplicate: z.boolean(),
+  degraded: z.boolean(),
+  used: z.number().nullable(),
+  limit: z.number().nullable(),
+  remaining: z.number().nullable(),
+  resetsAt: instant.nullable(),
+  key: z.string().nullable().describe("The key of the event that an allowed `consume` recorded."),
+  quotas: z.array(QuotaState),
+})
+export type QuotaDecision = z.infer<typeof QuotaDecision>
 
 export type Counter = Window & {
   per: QuotaPer

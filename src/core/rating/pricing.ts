@@ -1,21 +1,27 @@
+import { z } from "zod"
 import { exactNumber, sum } from "../numbers"
 import type { Rate } from "./terms"
 
 /** `units` at `unitAmount` for every `perUnits`, plus `flatAmount`. In a package rate the units are packages. */
-export type PriceStep = { units: number; unitAmount: number; perUnits: number; flatAmount: number }
+export const PriceStep = z.object({
+  units: z.int(),
+  unitAmount: z.int(),
+  perUnits: z.int(),
+  flatAmount: z.int(),
+})
+export type PriceStep = z.infer<typeof PriceStep>
 
 /** The arithmetic behind a line's amount. */
-export type Pricing = {
-  model: NonNullable<Rate["model"]>
-  /** Corrections outweighed the usage, which is then priced as zero. */
-  netNegative: boolean
-  includedUnits: number
-  billableQuantity: number
-  steps: PriceStep[]
-  /** The steps added exactly, then truncated once. */
-  subtotal: number
-  limitedBy: "minimum" | "maximum" | null
-}
+export const Pricing = z.object({
+  model: z.enum(["per_unit", "graduated", "volume", "package"]),
+  netNegative: z.boolean().describe("Corrections outweighed the usage, which is then priced as zero."),
+  includedUnits: z.int(),
+  billableQuantity: z.int(),
+  steps: z.array(PriceStep),
+  subtotal: z.int().describe("The steps added exactly, then truncated once."),
+  limitedBy: z.enum(["minimum", "maximum"]).nullable(),
+})
+export type Pricing = z.infer<typeof Pricing>
 
 function stepsOf(rate: Rate, quantity: number): PriceStep[] {
   if (rate.model === "package") {

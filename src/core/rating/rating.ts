@@ -1,32 +1,38 @@
+import { z } from "zod"
 import { namedAggregation, snapshotFacts } from "../digests/digest"
+import { propertyFilter } from "../input"
 import type { PropertyFilter } from "../input"
 import { exactNumber, sum } from "../numbers"
-import { price } from "./pricing"
-import type { Pricing } from "./pricing"
-import { filterOrNull, SUM } from "../events/selection"
-import type { Aggregation, Measure, Selection } from "../events/selection"
+import { price, Pricing } from "./pricing"
+import { Aggregation, filterOrNull, SUM } from "../events/selection"
+import type { Measure, Selection } from "../events/selection"
 import type { FrozenTerms } from "./terms"
 import type { Window } from "../time"
 
 export type RatedPeriod = Window & { id: string; subject: string; terms: FrozenTerms }
 
-export type UsageLine = Partial<Aggregation> & {
-  type: "usage"
-  meter: string
-  /** The index in `terms.rates`, or null for usage that no rate prices. */
-  rate: number | null
-  where: PropertyFilter | null
-  quantity: number
-  eventCount: number
-  usageDigest: string
-  amount: number
-  pricing: Pricing | null
-  /** In an adjustment: the whole period's figures, which `pricing` and `usageDigest` describe. */
-  cumulative?: { quantity: number; eventCount: number; amount: number }
-}
+export const UsageLine = Aggregation.partial().extend({
+  type: z.literal("usage"),
+  meter: z.string(),
+  rate: z.int().nullable().describe("The index in `terms.rates`, or null for usage that no rate prices."),
+  where: propertyFilter.nullable(),
+  quantity: z.int(),
+  eventCount: z.int(),
+  usageDigest: z.string(),
+  amount: z.int(),
+  pricing: Pricing.nullable(),
+  cumulative: z
+    .object({ quantity: z.int(), eventCount: z.int(), amount: z.int() })
+    .optional()
+    .describe("In an adjustment: the whole period's figures, which `pricing` and `usageDigest` describe."),
+})
+export type UsageLine = z.infer<typeof UsageLine>
 
-export type FixedLine = { type: "base" | "minimum"; amount: number }
-export type Line = UsageLine | FixedLine
+export const FixedLine = z.object({ type: z.enum(["base", "minimum"]), amount: z.int() })
+export type FixedLine = z.infer<typeof FixedLine>
+
+export const Line = z.union([UsageLine, FixedLine])
+export type Line = z.infer<typeof Line>
 
 export type LineSelection = Selection & { subject: string; rate: number | null }
 

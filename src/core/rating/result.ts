@@ -1,26 +1,28 @@
+import { z } from "zod"
 import { digestOf } from "../digests/digest"
 import { idOf } from "../events/key"
-import { lineId, totalOf } from "./rating"
-import type { Line, RatedPeriod, UsageLine } from "./rating"
-import type { FrozenTerms } from "./terms"
+import { instant } from "../output"
+import { Line, lineId, totalOf } from "./rating"
+import type { RatedPeriod, UsageLine } from "./rating"
+import { FrozenTerms } from "./terms"
 import { iso, isoOfEdge } from "../time"
 
-export type PeriodResult = {
-  id: string
-  version: 1
-  periodId: string
-  /** 0 for the close; 1, 2, … for adjustments. */
-  revision: number
-  subject: string
-  from: string
-  to: string
-  currency: string
-  terms: FrozenTerms
-  lines: Line[]
-  total: number
-  closedAt: string
-  digest: string
-}
+export const PeriodResult = z.object({
+  id: z.string(),
+  version: z.literal(1),
+  periodId: z.string(),
+  revision: z.int().describe("0 for the close; 1, 2, … for adjustments."),
+  subject: z.string(),
+  from: instant,
+  to: instant,
+  currency: z.string(),
+  terms: FrozenTerms,
+  lines: z.array(Line),
+  total: z.int(),
+  closedAt: instant,
+  digest: z.string(),
+})
+export type PeriodResult = z.infer<typeof PeriodResult>
 
 export function periodIdOf(subject: string, startsAt: number): string {
   return idOf("uprd", subject, iso(startsAt))

@@ -1,8 +1,7 @@
 import { z } from "zod"
 import * as input from "../input"
 import { isPlainObject } from "../json"
-import { matches } from "../events/selection"
-import type { Aggregation } from "../events/selection"
+import { Aggregation, matches } from "../events/selection"
 
 export const QUOTA_WINDOWS = ["period", "hour", "day", "month"] as const
 export type QuotaPer = (typeof QUOTA_WINDOWS)[number]
@@ -127,7 +126,8 @@ export const overridesSchema = z.preprocess(camelCaseTerms, termsSchema.partial(
 >
 
 /** Terms as a period keeps them: with the aggregation of every meter that is not a sum. */
-export type FrozenTerms = Terms & { meters?: Record<string, Aggregation> }
+export const FrozenTerms = termsSchema.extend({ meters: z.record(z.string(), Aggregation).optional() })
+export type FrozenTerms = z.infer<typeof FrozenTerms>
 
 /** The properties that decide which rate an event of `meter` gets. */
 export function pricedProperties(terms: Partial<Terms>, meter: string): string[] {
