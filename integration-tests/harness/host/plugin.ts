@@ -9,14 +9,19 @@ export const BUILD_STAMP = path.join(ROOT, ".medusa/source-hash")
 // Tests, and the entry point that Medusa writes while it builds.
 const NOT_SOURCE = /\.test\.tsx?$|__admin-extensions__/
 
+const sourceFiles = () => listFiles(path.join(ROOT, "src")).filter((file) => !NOT_SOURCE.test(file))
+
 export function sourceHash(): string {
-  const sources = listFiles(path.join(ROOT, "src")).filter((file) => !NOT_SOURCE.test(file))
-  return hashFiles(ROOT, [...sources, path.join(ROOT, "package.json"), path.join(ROOT, "tsconfig.json")])
+  return hashFiles(ROOT, [
+    ...sourceFiles(),
+    path.join(ROOT, "package.json"),
+    path.join(ROOT, "tsconfig.json"),
+  ])
 }
 
 /**
  * Returns a folder laid out as the published package. It holds the output of `npm run build` when that is current
- * or `full` asks for it. Otherwise the server code is only transpiled, which is ten times faster.
+ * or `full` asks for it. Otherwise the server code is only transpiled, which takes about a second.
  */
 export async function buildPlugin({ full = false }: { full?: boolean } = {}): Promise<string> {
   const hash = sourceHash()
@@ -36,18 +41,18 @@ export async function buildPlugin({ full = false }: { full?: boolean } = {}): Pr
 }
 
 async function transpile(outDir: string): Promise<void> {
-  const { default: ts } = await import("typescript")
-  const { config } = ts.readConfigFile(path.join(ROOT, "tsconfig.json"), ts.sys.readFile)
-  const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT)
-  const compilerOptions = { ...options, module: ts.ModuleKind.CommonJS, inlineSourceMap: true }
+  const { transformFileSync } = await import("@swc/core")
+  const admin = path.join(ROOT, "src/admin/")
 
-  for (const fileName of fileNames.filter((name) => !name.endsWith(".d.ts"))) {
-    const { outputText } = ts.transpileModule(fs.readFileSync(fileName, "utf8"), {
-      fileName,
-      compilerOptions,
+  for (const file of sourceFiles().filter((name) => /(?<!\.d)\.ts$/.test(name) && !name.startsWith(admin))) {
+    const { code } = transformFileSync(file, {
+      jsc: { parser: { syntax: "typescript" }, target: "esnext" },
+      // As `tsc` does for NodeNext, `import()` stays as it is written.
+      module: { type: "commonjs", ignoreDynamic: true },
+      sourceMaps: "inline",
     })
-    const target = path.join(outDir, path.relative(ROOT, fileName)).replace(/\.ts$/, ".js")
+    const target = path.join(outDir, path.relative(ROOT, file)).replace(/\.ts$/, ".js")
     fs.mkdirSync(path.dirname(target), { recursive: true })
-    fs.writeFileSync(target, outputText)
+    fs.writeFileSync(target, code)
   }
 }
