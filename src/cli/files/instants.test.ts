@@ -1,5 +1,4 @@
 import * as fc from "fast-check"
-import { DateTime } from "luxon"
 import { expect, it } from "vitest"
 import { instantReader } from "./instants"
 
@@ -43,12 +42,29 @@ it.each([
   ["2026-03-29 02:30:00", {}, "never happened"],
   ["2026-10-25 02:30:00", {}, "happened twice"],
   ["2026-03-04 18:05 CST", {}, "is not a date and time"],
+  ["2011-12-30 12:00", { timeZone: "Pacific/Apia" }, "never happened"],
+  ["2026-03-04 18:05+24:00", {}, "offset that does not exist"],
+  ["1772643900", { dateFormat: "excel" }, "too large"],
   ["2026-03-04", { timeZone: "local" }, "IANA"],
+  ["2026-03-04", { timeZone: "UTC+30" }, "IANA"],
 ])("refuses %s with %j", (text, flags, why) => {
   expect(() => read(text, flags)).toThrow(why)
 })
 
-it("agrees with Luxon on wall clocks, around their changes too", () => {
+it.each([
+  ["UTC", "12:00"],
+  ["gmt", "12:00"],
+  ["UTC+2", "10:00"],
+  ["utc-2:30", "14:30"],
+  ["UTC+02:00", "10:00"],
+  ["+05:30", "06:30"],
+  ["Etc/GMT+2", "14:00"],
+  ["europe/warsaw", "11:00"],
+])("takes --time-zone %s", (timeZone, time) => {
+  expect(read("2026-03-04 12:00", { timeZone })).toBe(`2026-03-04T${time}:00.000Z`)
+})
+
+it("reads back what a zone's clocks showed, around their changes too", () => {
   const zones = fc.constantFrom(
     "Europe/Warsaw",
     "America/Santiago",
@@ -60,10 +76,13 @@ it("agrees with Luxon on wall clocks, around their changes too", () => {
   )
   fc.assert(
     fc.property(zones, changes, fc.integer({ min: -2e8, max: 2e8 }), (timeZone, change, distance) => {
-      const time = DateTime.fromMillis(change + distance, { zone: timeZone })
-      const reading = () => instantReader({ timeZone })(time.toISO({ includeOffset: false }))
-      if (time.getPossibleOffsets().length > 1) expect(reading).toThrow("happened twice")
-      else expect(reading()).toBe(time.toMillis())
+      const instant = change + distance
+      const shown = (at) =>
+        Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDateTime().toString()
+      const reading = () => instantReader({ timeZone })(shown(instant))
+      const twice = [-60, -30, 30, 60].some((minutes) => shown(instant + minutes * 60_000) === shown(instant))
+      if (twice) expect(reading).toThrow("happened twice")
+      else expect(reading()).toBe(instant)
     }),
     { seed: 8, numRuns: 2000 },
   )
