@@ -1,4 +1,5 @@
 import canonicalize from "canonicalize"
+import { ChangedNumber } from "./exact-json"
 
 export type Scalar = string | number | boolean | null
 export type JsonObject = Record<string, unknown>
@@ -55,6 +56,7 @@ function problemIn(
   if (typeof value === "number") return Number.isFinite(value) ? null : `holds ${value}, which is not JSON`
   if (value === null || value === undefined || typeof value === "boolean") return null
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? "holds an invalid Date" : null
+  if (value instanceof ChangedNumber) return value.problem
   if (depth >= MAX_DEPTH) return `is nested more than ${MAX_DEPTH} levels deep`
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
