@@ -15,6 +15,20 @@ describe.concurrent("verify", () => {
     for (const { result } of records.slice(1, 3)) expect(stdout).toContain(result.digest)
   })
 
+  it("shows quantities with the decimals that the period keeps, under its digest", async () => {
+    const terms = {
+      currency: "usd",
+      rates: [{ meter: "exports", unitAmount: 200, perUnits: 1000, includedUnits: 500 }],
+      decimals: { exports: 3 },
+    }
+    const input = fileOf(evidenceOf([{ ...sampleEvents[0], quantity: 2250 }], terms))
+    expect((await runCli(["verify", "-"], { input })).stdout).toContain(
+      "2.25: the sum of 1 event\n      less 0.5 included leaves 1.75\n      1.75 × $2.00 = $3.50",
+    )
+    const altered = await runCli(["verify", "-"], { input: input.replace('"exports":3', '"exports":2') })
+    expect(altered.code).toBe(1)
+  })
+
   it("keeps a file's control characters from the terminal", async () => {
     const terms = { currency: "jpy", baseAmount: 1200 }
     const input = fileOf(

@@ -5,7 +5,7 @@ import type { EvidenceRecord } from "./format"
 import * as input from "../input"
 import { isPlainObject } from "../json"
 import { AGGREGATIONS } from "../events/selection"
-import { termsSchema } from "../rating/terms"
+import { FrozenTerms } from "../rating/terms"
 
 // Digests cover values, not their spelling. So each value has one spelling here, or it could change unseen.
 const instant = z.iso.datetime({
@@ -29,7 +29,7 @@ export const resultSchema = z.looseObject({
   from: instant,
   to: instant,
   closedAt: instant,
-  terms: termsSchema.extend({ meters: meters.optional() }),
+  terms: FrozenTerms.extend({ meters: meters.optional() }),
   lines: z.array(z.looseObject({ type: z.enum(["usage", "base", "minimum"]) })),
 })
 

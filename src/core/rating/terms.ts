@@ -125,9 +125,20 @@ export const overridesSchema = z.preprocess(camelCaseTerms, termsSchema.partial(
   Partial<TermsInput>
 >
 
-/** Terms as a period keeps them: with the aggregation of every meter that is not a sum. */
-export const FrozenTerms = termsSchema.extend({ meters: z.record(z.string(), Aggregation).optional() })
+/** How many of a quantity's last digits people read as a fraction. No total or amount depends on it. */
+export const meterDecimals = z.int().min(0).max(15)
+
+/** Terms as a period keeps them: with the aggregation of every meter that is not a sum, and any decimals. */
+export const FrozenTerms = termsSchema.extend({
+  meters: z.record(z.string(), Aggregation).optional(),
+  decimals: z.record(z.string(), meterDecimals).optional(),
+})
 export type FrozenTerms = z.infer<typeof FrozenTerms>
+
+/** The decimals with which a bill shows a meter's quantities: those that it had when the period opened. */
+export function decimalsOf({ decimals = {} }: FrozenTerms, meter: string): number {
+  return Object.hasOwn(decimals, meter) ? decimals[meter] : 0
+}
 
 /** The properties that decide which rate an event of `meter` gets. */
 export function pricedProperties(terms: Partial<Terms>, meter: string): string[] {
