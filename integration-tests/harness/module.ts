@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, rmSync } from "node:fs"
+import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import path from "node:path"
 import { asValue } from "@medusajs/framework/awilix"
@@ -8,26 +8,8 @@ import { ContainerRegistrationKeys, createMedusaContainer, ModulesSdkUtils } fro
 import source from "../../src/modules/usage"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import type { UsageModuleService } from "../../src/modules/usage/service"
-import { query } from "./postgres"
 
-export const MIGRATIONS = path.resolve(__dirname, "../../src/modules/usage/migrations")
-
-/** Runs the module's migrations, and no others: far quicker than a whole application's. */
-export async function migrateModule(
-  databaseUrl: string,
-  direction: "up" | "down" = "up",
-  except: string[] = [],
-): Promise<void> {
-  const files = readdirSync(MIGRATIONS)
-    .filter((file) => !except.includes(file))
-    .sort()
-  for (const file of direction === "up" ? files : files.reverse()) {
-    const Migration = (await import(path.join(MIGRATIONS, file)))[path.parse(file).name]
-    const migration = new Migration()
-    await migration[direction]()
-    await query(databaseUrl, migration.getQueries().join(";"))
-  }
-}
+export { migrateModule, MIGRATIONS } from "./migrations"
 
 export type ModuleCode = typeof source
 

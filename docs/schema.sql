@@ -1,0 +1,262 @@
+-- Today's tables, indexes and triggers, written by `npm run sql` from a migrated database.
+-- Each function, view and type has a file of its own, in src/modules/usage/<feature>/sql.
+
+create table usage_counter (
+  meter_id integer not null,
+  subject_id integer not null,
+  to_ms bigint not null,
+  from_ms bigint not null,
+  per text collate "C" not null,
+  used numeric not null,
+  corrected numeric not null,
+  granted numeric not null,
+  announced text[] not null,
+  PRIMARY KEY (meter_id, subject_id, to_ms, from_ms, per)
+) with (fillfactor=50);
+CREATE INDEX usage_counter_end ON usage_counter USING btree (to_ms) WHERE (subject_id > 0);
+
+create table usage_day (
+  day integer not null,
+  meter_id integer not null,
+  writer integer not null,
+  event_count bigint not null,
+  total numeric not null,
+  PRIMARY KEY (day, meter_id, writer)
+) with (fillfactor=50);
+
+create table usage_erased_key (
+  fingerprint bigint not null,
+  subject_id integer not null,
+  PRIMARY KEY (subject_id, fingerprint)
+);
+
+create table usage_grant (
+  subject_id integer not null,
+  key text collate "C" not null,
+  per text not null,
+  quantity bigint not null,
+  granted_ms bigint not null,
+  PRIMARY KEY (subject_id, key)
+);
+
+create table usage_home (
+  meter text collate "C" not null,
+  sink text not null,
+  adopted boolean not null,
+  target text,
+  move bigint,
+  "position" json,
+  PRIMARY KEY (meter)
+);
+
+create table usage_hour (
+  subject_id integer not null,
+  meter_id integer not null,
+  event_count bigint not null,
+  first_ms bigint not null,
+  last_ms bigint not null,
+  last_sequence bigint not null,
+  largest bigint not null,
+  hour integer not null,
+  total numeric not null,
+  hash bytea,
+  arrivals numeric,
+  PRIMARY KEY (subject_id, meter_id, hour)
+) with (fillfactor=80);
+CREATE INDEX usage_hour_meter ON usage_hour USING btree (meter_id, hour) WHERE (subject_id > 0);
+CREATE INDEX usage_hour_unhashed ON usage_hour USING btree (hour) WHERE (hash IS NULL);
+
+create table usage_inbox (
+  occurred_ms bigint not null,
+  meter text not null,
+  subject text,
+  quantity text,
+  source text not null,
+  problem text
+) with (autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=10000);
+CREATE INDEX usage_inbox_subject ON usage_inbox USING btree (hashtext(subject));
+
+create table usage_log (
+  subject_id integer not null,
+  meter_id integer not null,
+  occurred_ms bigint not null,
+  quantity bigint not null,
+  sequence bigint not null,
+  recorded_ms bigint not null,
+  key bytea not null,
+  source text not null,
+  properties text not null
+);
+CREATE INDEX usage_log_corrections ON usage_log USING btree (subject_id, meter_id, occurred_ms) WHERE (strpos(properties, '"correction_of":'::text) > 0);
+CREATE INDEX usage_log_time ON usage_log USING btree (subject_id, meter_id, occurred_ms);
+CREATE UNIQUE INDEX usage_log_key ON usage_log USING btree (key);
+CREATE TRIGGER usage_log_append_only BEFORE DELETE OR UPDATE ON usage_log FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
+CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
+CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+CREATE TRIGGER usage_log_raise_counters AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_raise_counters();
+CREATE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
+CREATE TRIGGER usage_log_refuse_moved AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_moved();
+CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
+
+create table usage_metadata (
+  occurred_ms bigint not null,
+  subject_id integer not null,
+  key bytea not null,
+  metadata text not null,
+  PRIMARY KEY (subject_id, occurred_ms, key)
+);
+
+create table usage_meter (
+  id integer not null generated always as identity,
+  name text collate "C" not null,
+  UNIQUE (name),
+  PRIMARY KEY (id)
+);
+
+create table usage_outbox (
+  id bigint not null generated always as identity,
+  name text not null,
+  data json not null,
+  PRIMARY KEY (id)
+);
+
+create table usage_period (
+  id text collate "C" not null,
+  subject_id integer not null,
+  from_ms bigint not null,
+  to_ms bigint not null,
+  quota_from_ms bigint not null,
+  quota_to_ms bigint not null,
+  choice json,
+  terms json,
+  closed_ms bigint,
+  adjusted_ms bigint,
+  late_sequence bigint,
+  uninvoiced integer not null default 0,
+  is_last boolean not null default false,
+  erased boolean not null default false,
+  CHECK ((from_ms < to_ms)),
+  PRIMARY KEY (id)
+);
+CREATE INDEX usage_period_closed ON usage_period USING btree (from_ms, id) WHERE (closed_ms IS NOT NULL);
+CREATE INDEX usage_period_due ON usage_period USING btree (to_ms, id) WHERE ((closed_ms IS NULL) AND (choice IS NOT NULL));
+CREATE INDEX usage_period_invoiced ON usage_period USING btree (from_ms, id) WHERE ((closed_ms IS NOT NULL) AND (uninvoiced = 0));
+CREATE INDEX usage_period_late ON usage_period USING btree (to_ms, id) WHERE ((closed_ms IS NOT NULL) AND (late_sequence IS NOT NULL));
+CREATE INDEX usage_period_start ON usage_period USING btree (from_ms, id);
+CREATE INDEX usage_period_subject ON usage_period USING btree (subject_id, to_ms);
+CREATE INDEX usage_period_uninvoiced ON usage_period USING btree (from_ms, id) WHERE (uninvoiced <> 0);
+
+create table usage_problem (
+  id bigint not null generated always as identity,
+  fingerprint text not null,
+  kind text not null,
+  meter text not null,
+  subject text,
+  reason text not null,
+  event json not null,
+  found_ms bigint not null default usage_now(),
+  UNIQUE (fingerprint),
+  PRIMARY KEY (id)
+);
+CREATE INDEX usage_problem_kind ON usage_problem USING btree (kind, id);
+
+create table usage_reservation (
+  id text collate "C" not null,
+  subject_id integer not null,
+  meter_id integer not null,
+  quantity bigint not null,
+  expires_ms bigint not null,
+  key text collate "C",
+  settled_ms bigint,
+  UNIQUE (key),
+  PRIMARY KEY (id)
+);
+CREATE INDEX usage_reservation_end ON usage_reservation USING btree (expires_ms) WHERE (subject_id > 0);
+CREATE INDEX usage_reservation_held ON usage_reservation USING btree (subject_id, meter_id, expires_ms) WHERE (settled_ms IS NULL);
+
+create table usage_result (
+  id text collate "C" not null,
+  period_id text collate "C" not null,
+  revision integer not null,
+  watermark bigint not null,
+  arrivals numeric not null,
+  document json not null,
+  UNIQUE (period_id, revision),
+  PRIMARY KEY (id)
+);
+CREATE TRIGGER usage_result_append_only BEFORE DELETE OR UPDATE ON usage_result FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
+CREATE TRIGGER usage_result_no_truncate BEFORE TRUNCATE ON usage_result FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+
+create table usage_result_state (
+  "position" bigint not null generated always as identity,
+  result_id text collate "C" not null,
+  invoiced_ms bigint,
+  invoice_id text,
+  hours bytea,
+  PRIMARY KEY ("position"),
+  UNIQUE (result_id)
+);
+CREATE INDEX usage_result_uninvoiced ON usage_result_state USING btree ("position") WHERE (invoiced_ms IS NULL);
+
+create sequence usage_sequence;
+
+create table usage_sink_commit (
+  inserts int8range not null
+);
+CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON usage_sink_commit FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+
+create table usage_sink_deletion (
+  sink text not null,
+  sequence bigint not null,
+  subject text not null,
+  before_ms bigint,
+  asked_ms bigint not null,
+  due_ms bigint not null,
+  pending boolean not null,
+  PRIMARY KEY (sequence)
+);
+CREATE INDEX usage_sink_deletion_pending ON usage_sink_deletion USING btree (subject) WHERE pending;
+
+create unlogged table usage_sink_epoch (
+  epoch text not null
+);
+
+create sequence usage_sink_insert;
+
+create table usage_sink_meter (
+  sink text collate "C" not null,
+  subject_id integer not null,
+  meter_id integer not null,
+  PRIMARY KEY (sink, subject_id, meter_id)
+);
+
+create table usage_subject (
+  id integer not null generated always as identity,
+  hash bytea not null,
+  name text collate "C",
+  erased_ms bigint,
+  cleared_ms bigint,
+  cleared_before_ms bigint,
+  UNIQUE (hash),
+  PRIMARY KEY (id)
+);
+
+create table usage_subscription (
+  subject_id integer not null,
+  subject text not null,
+  choice json not null,
+  terms json not null,
+  next_ms bigint not null,
+  quota_from_ms bigint not null,
+  PRIMARY KEY (subject_id)
+);
+CREATE INDEX usage_subscription_due ON usage_subscription USING btree (next_ms, subject_id);
+
+create table usage_survey (
+  month_ms bigint not null,
+  busy_until_ms bigint not null,
+  ended_ms bigint not null default 0,
+  took_ms bigint not null default 0,
+  document json,
+  PRIMARY KEY (month_ms)
+);
