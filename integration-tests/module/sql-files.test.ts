@@ -39,11 +39,14 @@ test("the .sql files and docs/schema.sql say what a migrated database holds (or 
 })
 
 test("a generated migration follows changes of bodies, signatures, types, views and triggers, and undoes them", async () => {
-  const trigger = (event) => `create function usage_t() returns trigger language plpgsql as $$ begin return null; end $$;
+  const trigger = (
+    event,
+  ) => `create function usage_t() returns trigger language plpgsql as $$ begin return null; end $$;
     create trigger usage_t after ${event} on usage_x execute function usage_t();`
   const first = {
     "usage_pair.sql": "create type usage_pair as (a integer);",
-    "usage_first.sql": "create function usage_first(p usage_pair) returns integer language sql as $$ select p.a $$;",
+    "usage_first.sql":
+      "create function usage_first(p usage_pair) returns integer language sql as $$ select p.a $$;",
     "usage_a_view.sql": "create view usage_a_view as select usage_first(row(n)) from usage_x;",
     "usage_body.sql": "create function usage_body() returns integer language sql as $$ select 1 $$;",
     "usage_gone.sql": "create function usage_gone() returns integer language sql as $$ select 1 $$;",
@@ -53,7 +56,8 @@ test("a generated migration follows changes of bodies, signatures, types, views 
   const second = {
     ...kept,
     "usage_pair.sql": "create type usage_pair as (a bigint);",
-    "usage_body.sql": "create function usage_body() returns integer language sql as $$ select m from usage_x $$;",
+    "usage_body.sql":
+      "create function usage_body() returns integer language sql as $$ select m from usage_x $$;",
     "usage_t.sql": trigger("delete"),
   }
   const versions = [

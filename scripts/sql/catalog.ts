@@ -34,7 +34,9 @@ const DEFINITIONS = `
 export async function readDefinitions(client: Client): Promise<Definition[]> {
   const { rows } = await client.query<Definition>(DEFINITIONS)
   // A host may keep its tables in another schema.
-  return inDependencyOrder(rows.map((row) => ({ ...row, sql: row.sql.replaceAll("public.usage_", "usage_") })))
+  return inDependencyOrder(
+    rows.map((row) => ({ ...row, sql: row.sql.replaceAll("public.usage_", "usage_") })),
+  )
 }
 
 /** What the database would hold after the table changes, if every definition came from its file. */
@@ -46,7 +48,9 @@ export async function definitionsFrom(client: Client, sources: Sources): Promise
 
   await client.query("begin; set local check_function_bodies = off")
   try {
-    await client.query(existing.flatMap((one) => (one.kind === "view" ? drop(one) : one.dropTriggers)).join(""))
+    await client.query(
+      existing.flatMap((one) => (one.kind === "view" ? drop(one) : one.dropTriggers)).join(""),
+    )
     for (const { file, up } of sources.tableChanges) await run(file, up)
     await client.query(existing.map(drop).join(""))
     for (const { name, sql } of inDependencyOrder(sources.definitions)) await run(`${name}.sql`, sql)

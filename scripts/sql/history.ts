@@ -19,5 +19,8 @@ export function unreleasedMigration(): string {
 export async function sourcesAfter(migrations: string[]): Promise<Sources> {
   const applied = await Promise.all(migrations.map((file) => migrationSql(file, "up")))
   const { definitions, tableChanges } = readSources()
-  return { definitions, tableChanges: tableChanges.filter(({ up }) => !applied.some((sql) => sql.includes(up))) }
+  return {
+    definitions,
+    tableChanges: tableChanges.filter(({ up }) => !applied.some((sql) => sql.includes(up))),
+  }
 }

@@ -42,7 +42,9 @@ function namesToDrop(before: Definition[], after: Definition[]): Set<string> {
   const shape = (side: Definition[], name: string): string | undefined =>
     side.find((one) => one.name === name)?.shape
   const all = [...before, ...after]
-  const names = new Set(all.map(({ name }) => name).filter((name) => shape(before, name) !== shape(after, name)))
+  const names = new Set(
+    all.map(({ name }) => name).filter((name) => shape(before, name) !== shape(after, name)),
+  )
   // A set's loop also visits what is added on the way, so this reaches the dependants of dependants.
   for (const name of names) for (const one of all) if (dependsOn(one, name)) names.add(one.name)
   return names
