@@ -21,6 +21,9 @@ const CHANGES = [
   ["America/Asuncion", "2023-10-01T04:00Z"],
   ["America/New_York", "2025-11-02T06:00Z"],
   ["Antarctica/Troll", "2025-10-26T01:00Z"],
+  ["PST", "2025-03-09T10:00Z"],
+  ["SystemV/EST5EDT", "2025-04-27T07:00Z"],
+  ["SystemV/EST5EDT", "2025-10-26T06:00Z"],
 ]
 
 /** The reference: what Intl says the zone's clocks show, as "2025-03-09 01:30:00". */
@@ -119,6 +122,11 @@ describe("buckets", () => {
     const hours = bucketEdges({ from: grid[0], to }, "hour", timeZone).slice(1, -1)
     expect(hours.filter(onTheHour)).toEqual(grid.slice(1).filter(onTheHour))
     expect([[], [at(change)]]).toContainEqual(hours.filter((edge) => !onTheHour(edge)))
+  })
+
+  it("move forward where the clocks go back across midnight", () => {
+    const window = { from: at("2006-10-29T03:00Z"), to: at("2006-10-29T12:00Z") }
+    expect(bucketEdges(window, "day", "America/St_Johns").map(short)[1]).toBe("2006-10-29T03:30Z")
   })
 
   it("are limited in number", () => {
