@@ -75,7 +75,7 @@ describe.skipIf(!hasData)("the Azure LLM trace over HTTP", () => {
     expect([context[0].eventCount, generated[0].eventCount]).toEqual([8_819, 8_819])
 
     for (const batchSize of [137, 10_000]) {
-      const order = fc.sample(fc.nat(), { seed: batchSize, numRuns: events.length })
+      const order = await fc.sample(fc.nat(), { seed: batchSize, numRuns: events.length })
       const shuffled = [...events.keys()].sort((a, b) => order[a] - order[b]).map((index) => events[index])
       await send(shuffled, batchSize)
       expect([await snapshots("ContextTokens"), await snapshots("GeneratedTokens")]).toEqual([

@@ -209,7 +209,7 @@ it("bills every event once and provably, whatever happens in whatever order", as
         const changes = file.flatMap((line, at) =>
           [...changesTo(JSON.parse(line))].map((changed) => ({ at, changed })),
         )
-        for (const { at, changed } of fc.sample(fc.noBias(fc.constantFrom(...changes)), {
+        for (const { at, changed } of await fc.sample(fc.noBias(fc.constantFrom(...changes)), {
           seed: seen.changes,
           numRuns: 8,
         })) {

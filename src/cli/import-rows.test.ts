@@ -190,8 +190,8 @@ describe("bad rows", () => {
   })
 })
 
-it("escapes formulas so that any text comes back", () => {
-  fc.assert(
+it("escapes formulas so that any text comes back", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(..."'=+-@a") }), (text) => {
       expect(escapeFormula(text)).not.toMatch(/^[=+\-@]/)
       expect(unescapeFormula(escapeFormula(text))).toBe(text)

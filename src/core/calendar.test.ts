@@ -72,12 +72,12 @@ describe("billing cycles", () => {
     )
   })
 
-  it.each(CHANGES)("tile time in %s around %s, at the anchor's time of day", (timeZone, change) => {
+  it.each(CHANGES)("tile time in %s around %s, at the anchor's time of day", async (timeZone, change) => {
     const clock = clockOf(timeZone)
     const quarterHours = (days: number) =>
       fc.integer({ min: -96 * days, max: 96 * days }).map((n) => at(change) + n * 900_000)
     const cycles = fc.record({ anchor: quarterHours(800), interval: fc.constantFrom(...BILLING_INTERVALS) })
-    fc.assert(
+    await fc.assert(
       fc.property(cycles, quarterHours(2), (drawn, instant) => {
         const cycle = { ...drawn, timeZone }
         const end = boundaryAfter(cycle, instant)

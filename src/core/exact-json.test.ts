@@ -27,8 +27,8 @@ it.each([
   '"a:1234567890123456781"',
 ])("leaves %s as it is", (json) => expect(parseExactJson(`[${json}]`)).toEqual([JSON.parse(json)]))
 
-it("takes every number that JavaScript writes, and an integer only if it comes back the same", () => {
-  fc.assert(
+it("takes every number that JavaScript writes, and an integer only if it comes back the same", async () => {
+  await fc.assert(
     fc.property(
       fc.double({ noNaN: true, noDefaultInfinity: true }),
       fc.bigInt(0n, 10n ** 18n),

@@ -64,7 +64,7 @@ it.each([
   expect(read("2026-03-04 12:00", { timeZone })).toBe(`2026-03-04T${time}:00.000Z`)
 })
 
-it("reads back what a zone's clocks showed, around their changes too", () => {
+it("reads back what a zone's clocks showed, around their changes too", async () => {
   const zones = fc.constantFrom(
     "Europe/Warsaw",
     "America/Santiago",
@@ -74,7 +74,7 @@ it("reads back what a zone's clocks showed, around their changes too", () => {
   const changes = fc.constantFrom(
     ...["03-29", "04-05", "09-06", "10-04", "10-25"].map((day) => Date.parse(`2026-${day}`)),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(zones, changes, fc.integer({ min: -2e8, max: 2e8 }), (timeZone, change, distance) => {
       const instant = change + distance
       const shown = (at) =>

@@ -23,7 +23,7 @@ function unitByUnit(rate: Rate, quantity: number) {
 }
 
 describe("price", () => {
-  it("agrees with counting unit by unit, for every model", () => {
+  it("agrees with counting unit by unit, for every model", async () => {
     const [money, size] = [fc.nat(90), fc.integer({ min: 1, max: 30 })]
     const tiers = fc
       .uniqueArray(fc.record({ upTo: size, unitAmount: money, flatAmount: money }), {
@@ -47,7 +47,7 @@ describe("price", () => {
       },
       { requiredKeys: [] },
     )
-    fc.assert(
+    await fc.assert(
       fc.property(models, limits, fc.integer({ min: -5, max: 45 }), (model, limit, quantity) => {
         const rate = rateOf({ ...model, ...limit })
         expect(price(rate, quantity).amount).toBe(unitByUnit(rate, quantity))

@@ -14,7 +14,7 @@ const keyed = (input: object) =>
   toKeyedEvent(parseEvent({ meter: "m", subject: "s", quantity: 1, ...input }, "event", now), 0, { now })
 
 describe("the format", () => {
-  it("gives back every event that is valid", () => {
+  it("gives back every event that is valid", async () => {
     const awkward = fc.constantFrom("\t", "\n", "\r", "\u007f", "\u0085", "\u2028", "\ufeff", "}", "\\", "😀")
     const text = fc.string({ unit: fc.oneof(awkward, fc.string({ unit: "binary", maxLength: 1 })) })
     const name = fc.string({ unit: "binary", minLength: 1 })
@@ -41,7 +41,7 @@ describe("the format", () => {
       const events = [keyed(given)]
       expect(decodeLines(Buffer.from(encodeLines(events)).toString())).toEqual({ events, damagedLines: 0 })
     })
-    fc.assert(property, { seed: 1, numRuns: 1_000 })
+    await fc.assert(property, { seed: 1, numRuns: 1_000 })
   })
 
   it("reads the whole lines of a file torn at any byte, and calls none damaged", () => {
