@@ -1,3 +1,4 @@
+import fs from "node:fs"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { z } from "zod"
 import { buildOpenApi } from "../../scripts/openapi/document"
@@ -106,9 +107,19 @@ it("serves every route, with the answers that the OpenAPI document promises", as
   await call("POST /erase", { subject })
   expect((await call("GET /events", { ...sms, ...march })).events).toEqual([])
 
+  // Each feature with routes of its own walks them in a file of this folder.
+  for (const file of fs.globSync(`${__dirname}/walks/*.ts`).sort()) await (await import(file)).walk(call)
+
   // The dashboard's own routes are walked by its tests.
   const routes = findRoutes().filter((route) => !/ \/(store|admin\/usage\/overview)/.test(route))
   expect([...walked].sort()).toEqual(routes)
+})
+
+it.each(["/own", "/own/1/b/2/d"])("hands the body to Medusa's validators at %s", async (url) => {
+  const post = (body: object) => host.request("POST", `/admin/usage${url}`, body)
+
+  expect((await post({ note: "x".repeat(200_000) })).body).toEqual({ length: 200_000 })
+  expect((await post({})).body.message).toBe("Invalid request: Field 'note' is required")
 })
 
 describe("query strings", () => {

@@ -17,6 +17,10 @@ export function findRoutes(): string[] {
     .sort()
 }
 
+/** Calls a route such as `POST /periods/{id}/close`, checks the answer against OpenAPI, and gives its body. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type CallRoute = (route: string, fields?: Record<string, unknown>) => Promise<any>
+
 export const ALL_TIME = { from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z" }
 
 export function usageUrl(route: string, query: Record<string, string> = {}): string {

@@ -3,35 +3,19 @@ import { z } from "zod"
 import manifest from "../../package.json"
 import { eventSchema } from "../../src/core/events/event"
 import * as input from "../../src/core/input"
-import type { Route, RouteSpec } from "../../src/http/admin-route"
+import type { Route } from "../../src/http/route"
 import { KEY_HEADER } from "../../src/http/auth/authenticate"
 import { STATUSES } from "../../src/http/errors"
 import { cloudEventSchema } from "../../src/http/ingest/cloudevents"
+import { isJsonInQuery } from "../../src/http/query"
 import { listFiles } from "../../integration-tests/harness/cache"
 import { ROOT } from "../../integration-tests/harness/paths"
-import { AnswerSchemas, type JsonSchema } from "./answer-schemas"
+import { AnswerComponents, inputSchema, ref } from "./schemas"
+import type { JsonSchema } from "./schemas"
 
 const API_DIR = path.join(ROOT, "src/api")
 
-const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` })
 const json = (schema: JsonSchema) => ({ "application/json": { schema } })
-
-function inputSchema(schema: z.ZodType): JsonSchema {
-  const { $schema, ...described } = z.toJSONSchema(schema, {
-    io: "input",
-    unrepresentable: "any",
-    override({ zodSchema, jsonSchema }) {
-      // Over HTTP a Date is its string.
-      if (
-        zodSchema instanceof z.ZodUnion &&
-        zodSchema.options.some((option) => option instanceof z.ZodDate)
-      ) {
-        Object.assign(jsonSchema, { anyOf: undefined, type: "string", format: "date-time" })
-      }
-    },
-  })
-  return described
-}
 
 function queryParameters(schema: z.ZodType): object[] {
   const { properties, required = [] } = inputSchema(schema) as z.core.JSONSchema.ObjectSchema
@@ -39,7 +23,7 @@ function queryParameters(schema: z.ZodType): object[] {
     name,
     in: "query",
     required: required.includes(name),
-    ...(name === "properties" ? { content: json({ type: "object" }) } : { schema: field }),
+    ...(isJsonInQuery(field) ? { content: json(field as JsonSchema) } : { schema: field }),
   }))
 }
 
@@ -64,7 +48,7 @@ const IDEMPOTENCY_KEY = {
   schema: inputSchema(input.name),
 }
 
-function operation(url: string, spec: RouteSpec, answer: () => JsonSchema): object {
+function operation(url: string, spec: Route["spec"], answers: AnswerComponents): object {
   const pathParameters = [...url.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     name,
     in: "path",
@@ -93,7 +77,9 @@ function operation(url: string, spec: RouteSpec, answer: () => JsonSchema): obje
     responses: {
       [spec.status ?? 200]: {
         description: "Success",
-        content: spec.streams ? { [spec.streams]: { schema: { type: "string" } } } : json(answer()),
+        content: spec.streams
+          ? { [spec.streams]: { schema: { type: "string" } } }
+          : json(answers.describe(spec.answer)),
       },
       default: { description: "A refusal or a failure. A 503 has Retry-After.", content: json(ref("Error")) },
     },
@@ -102,7 +88,7 @@ function operation(url: string, spec: RouteSpec, answer: () => JsonSchema): obje
 
 export async function buildOpenApi() {
   const files = listFiles(API_DIR).filter((file) => path.basename(file) === "route.ts")
-  const answers = new AnswerSchemas(files)
+  const answers = await AnswerComponents.load()
   const paths: Record<string, Record<string, object>> = {}
 
   for (const file of files.sort()) {
@@ -114,7 +100,7 @@ export async function buildOpenApi() {
       if (!spec) throw new Error(`${method} ${url} has no spec to describe it by`)
       paths[url] = {
         ...paths[url],
-        [method.toLowerCase()]: operation(url, spec, () => answers.of(file, method)),
+        [method.toLowerCase()]: operation(url, spec, answers),
       }
     }
   }

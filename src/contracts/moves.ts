@@ -1,15 +1,15 @@
-import type { z } from "zod"
+import { z } from "zod"
 import * as input from "../core/input"
 
 export const moveMeterSchema = input.inputObject({ meter: input.name, to: input.name })
 export type MoveMeterInput = z.input<typeof moveMeterSchema>
 
-export type MoveProgress = {
-  meter: string
-  to: string
-  /** Every subject's digest is equal in both sinks, and the meter now lives in `to`. */
-  done: boolean
-  subjectsChecked: number
-  subjects: number
-  eventsCopied: number
-}
+export const MoveProgress = z.object({
+  meter: z.string(),
+  to: z.string(),
+  done: z.boolean().describe("Every subject's digest is equal in both sinks, and the meter lives in `to`."),
+  subjectsChecked: z.int(),
+  subjects: z.int(),
+  eventsCopied: z.int(),
+})
+export type MoveProgress = z.infer<typeof MoveProgress>

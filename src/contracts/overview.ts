@@ -1,8 +1,9 @@
 import { z } from "zod"
 import * as input from "../core/input"
-import type { Aggregation } from "../core/events/selection"
+import { AGGREGATIONS } from "../core/events/selection"
+import { instant, nextCursor } from "../core/output"
+import { QuotaState } from "../core/quotas/quota"
 import { pageFields } from "./paging"
-import type { QuotaState } from "./quotas"
 
 const MONTH = "must be a month, such as 2027-01"
 
@@ -15,36 +16,44 @@ export const overviewSchema = input.inputObject({
 })
 export type OverviewInput = z.input<typeof overviewSchema>
 
-/** `total` is an integer in decimal text: over all subjects it may pass 2^53. */
-export type Figure = { total: string; eventCount: number }
-export type MeterFigures = Figure & { days: (Figure & { day: string })[] }
+export const Figure = z.object({
+  total: z.string().describe("An integer in decimal text: over all subjects it may pass 2^53."),
+  eventCount: z.int(),
+})
+export type Figure = z.infer<typeof Figure>
 
-export type MeterOverview = MeterFigures & {
-  meter: string
-  /** False when its figures are those of `surveyedAt`, as for a meter that is not a sum or not in Postgres. */
-  live: boolean
-  topSubjects: (Figure & { subject: string })[]
-}
+export const MeterFigures = Figure.extend({ days: z.array(Figure.extend({ day: z.string() })) })
+export type MeterFigures = z.infer<typeof MeterFigures>
 
-export type UnbilledUsage = {
-  meter: string
-  reason: "no_rate" | "no_period"
-  eventCount: number
-  subjectCount: number
-  /** Those with the most such events. */
-  subjects: string[]
-}
+export const MeterOverview = MeterFigures.extend({
+  meter: z.string(),
+  live: z
+    .boolean()
+    .describe("False if its figures date from `surveyedAt`: it is no sum, or not in Postgres."),
+  topSubjects: z.array(Figure.extend({ subject: z.string() })),
+})
+export type MeterOverview = z.infer<typeof MeterOverview>
 
-export type UsageOverview = {
-  from: string
-  to: string
-  meters: MeterOverview[]
-  unbilled: UnbilledUsage[]
-  /** When the top subjects, `unbilled` and the meters that are not live were read. Null until they first are. */
-  surveyedAt: string | null
-  /** Newer ones are being read. */
-  surveying: boolean
-}
+export const UnbilledUsage = z.object({
+  meter: z.string(),
+  reason: z.enum(["no_rate", "no_period"]),
+  eventCount: z.int(),
+  subjectCount: z.int(),
+  subjects: z.array(z.string()).describe("Those with the most such events."),
+})
+export type UnbilledUsage = z.infer<typeof UnbilledUsage>
+
+export const UsageOverview = z.object({
+  from: instant,
+  to: instant,
+  meters: z.array(MeterOverview),
+  unbilled: z.array(UnbilledUsage),
+  surveyedAt: instant
+    .nullable()
+    .describe("When the top subjects, `unbilled` and the meters that are not live were read, or null."),
+  surveying: z.boolean().describe("Newer ones are being read."),
+})
+export type UsageOverview = z.infer<typeof UsageOverview>
 
 export const listSubjectsSchema = input.inputObject({
   /** Any part of the id. */
@@ -52,25 +61,37 @@ export const listSubjectsSchema = input.inputObject({
   ...pageFields,
 })
 export type ListSubjectsInput = z.input<typeof listSubjectsSchema>
-export type ListedSubject = { subject: string; plan: string | null; meters: string[] }
-export type SubjectPage = { subjects: ListedSubject[]; nextCursor: string | null }
 
-export type UsageSettings = {
-  plans: string[]
-  /** Whether a subject without a plan has prices. */
-  hasDefaultTerms: boolean
-  /** The declared meters. Any other is a sum. */
-  meters: { meter: string; aggregation: Aggregation["aggregation"]; unit: string | null }[]
-}
+export const ListedSubject = z.object({
+  subject: z.string(),
+  plan: z.string().nullable(),
+  meters: z.array(z.string()),
+})
+export type ListedSubject = z.infer<typeof ListedSubject>
+export const SubjectPage = z.object({ subjects: z.array(ListedSubject), nextCursor })
+export type SubjectPage = z.infer<typeof SubjectPage>
+
+const meterAndUnit = z.object({ meter: z.string(), unit: z.string().nullable() })
+
+export const UsageSettings = z.object({
+  plans: z.array(z.string()),
+  hasDefaultTerms: z.boolean().describe("Whether a subject without a plan has prices."),
+  meters: z
+    .array(meterAndUnit.extend({ aggregation: z.enum(AGGREGATIONS) }))
+    .describe("The declared meters. Any other is a sum."),
+})
+export type UsageSettings = z.infer<typeof UsageSettings>
 
 /** What a customer may see of their own usage. */
-export type CustomerUsage = {
-  /** The running period, or else the UTC calendar month. */
-  from: string
-  to: string
-  plan: string | null
-  quotas: QuotaState[]
-  meters: { meter: string; unit: string | null; days: { day: string; total: number }[] }[]
-  /** The running period so far, in minor units. Null without one, or without prices. */
-  amount: { currency: string; total: number } | null
-}
+export const CustomerUsage = z.object({
+  from: instant.describe("The running period, or else the UTC calendar month."),
+  to: instant,
+  plan: z.string().nullable(),
+  quotas: z.array(QuotaState),
+  meters: z.array(meterAndUnit.extend({ days: z.array(z.object({ day: z.string(), total: z.int() })) })),
+  amount: z
+    .object({ currency: z.string(), total: z.int() })
+    .nullable()
+    .describe("The running period so far, in minor units. Null without one, or without prices."),
+})
+export type CustomerUsage = z.infer<typeof CustomerUsage>

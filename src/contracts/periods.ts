@@ -1,12 +1,11 @@
 import { z } from "zod"
 import { BILLING_INTERVALS } from "../core/calendar"
 import * as input from "../core/input"
-import type { PropertyFilter } from "../core/input"
-import type { PeriodResult } from "../core/rating/result"
-import { overridesSchema } from "../core/rating/terms"
-import type { FrozenTerms, Terms } from "../core/rating/terms"
+import { instant, nextCursor } from "../core/output"
+import { QuotaState } from "../core/quotas/quota"
+import { PeriodResult } from "../core/rating/result"
+import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
 import { pageFields } from "./paging"
-import type { QuotaState } from "./quotas"
 import { notEmpty, windowFields } from "./reading"
 
 export const openPeriodSchema = input
@@ -16,28 +15,35 @@ export type OpenPeriodInput = z.input<typeof openPeriodSchema>
 
 export const periodIdSchema = input.inputObject({ periodId: input.name })
 export type ClosePeriodInput = z.input<typeof periodIdSchema> | OpenPeriodInput
-export type ClosedPeriod = { alreadyClosed: boolean; result: PeriodResult }
 
-export type Period = {
-  id: string
-  subject: string
-  startsAt: string
-  endsAt: string
-  closedAt: string | null
-  /** `endsAt` plus `closeDelayMs`. */
-  closableAt: string
-  /** Null for a period opened by hand, which the billing job never closes. */
-  plan: string | null
-  currency: string | null
-  /** What its results add up to, or null while it is open or a result's total cannot be read. */
-  total: number | null
-  /** It got events that none of its results covers yet. */
-  hasLateUsage: boolean
-  /** Its subject was erased, so its results can no longer be checked. */
-  erased: boolean
-}
+export const ClosedPeriod = z.object({ alreadyClosed: z.boolean(), result: PeriodResult })
+export type ClosedPeriod = z.infer<typeof ClosedPeriod>
 
-export type PeriodDetails = Period & { terms: FrozenTerms | null; results: ListedResult[] }
+export const ResultOrNull = z.object({ result: PeriodResult.nullable() })
+
+/** `invoicedAt` and `invoiceId` are kept beside the result, outside its digest. */
+export const ListedResult = PeriodResult.and(
+  z.object({ invoicedAt: instant.nullable(), invoiceId: z.string().nullable() }),
+)
+export type ListedResult = z.infer<typeof ListedResult>
+
+export const Period = z.object({
+  id: z.string(),
+  subject: z.string(),
+  startsAt: instant,
+  endsAt: instant,
+  closedAt: instant.nullable(),
+  closableAt: instant.describe("`endsAt` plus `closeDelayMs`."),
+  plan: z.string().nullable().describe("Null for a period opened by hand, which the job never closes."),
+  currency: z.string().nullable(),
+  total: z.int().nullable().describe("The sum of its results. Null while open, or if one is unreadable."),
+  hasLateUsage: z.boolean().describe("It got events that none of its results covers yet."),
+  erased: z.boolean().describe("Its subject was erased, so its results can no longer be checked."),
+})
+export type Period = z.infer<typeof Period>
+
+export const PeriodDetails = Period.extend({ terms: FrozenTerms.nullable(), results: z.array(ListedResult) })
+export type PeriodDetails = z.infer<typeof PeriodDetails>
 
 export const listPeriodsSchema = input.inputObject({
   subject: input.name.optional(),
@@ -47,44 +53,55 @@ export const listPeriodsSchema = input.inputObject({
   ...pageFields,
 })
 export type ListPeriodsInput = z.input<typeof listPeriodsSchema>
-export type PeriodPage = { periods: Period[]; nextCursor: string | null }
 
-export type PeriodPreview = Omit<PeriodResult, "id" | "revision" | "digest" | "closedAt"> & {
-  computedAt: string
-}
+export const PeriodPage = z.object({ periods: z.array(Period), nextCursor })
+export type PeriodPage = z.infer<typeof PeriodPage>
 
-export type LineFigures = { quantity: number; eventCount: number; amount: number; usageDigest: string }
+export const PeriodPreview = PeriodResult.omit({
+  id: true,
+  revision: true,
+  digest: true,
+  closedAt: true,
+}).extend({ computedAt: instant })
+export type PeriodPreview = z.infer<typeof PeriodPreview>
 
-export type LineVerification = {
-  meter: string
-  rate: number | null
-  where: PropertyFilter | null
-  matches: boolean
-  /** The line in the closing result, and in the log now. Null where it has no events there. */
-  stored: LineFigures | null
-  recomputed: LineFigures | null
-  /** "late": events arrived after the close. "altered": rows that a result covered have changed. */
-  hours: { hour: string; cause: "late" | "altered" }[]
-}
+export const LineFigures = z.object({
+  quantity: z.int(),
+  eventCount: z.int(),
+  amount: z.int(),
+  usageDigest: z.string(),
+})
+export type LineFigures = z.infer<typeof LineFigures>
 
-export type PeriodVerification = {
-  periodId: string
-  /** The closing result is what the log comes to now. */
-  matches: boolean
-  /** Every result still follows from the rows that it covered, and from its own digest. */
-  intact: boolean
-  /** Intact, and the results cover every event in the period. */
-  settled: boolean
-  /** This and the next three are NaN (null in JSON) where an edit has left nothing to compute them from. */
-  storedTotal: number
-  recomputedTotal: number
-  totalDelta: number
-  /** What no result has billed yet. */
-  outstanding: number
-  lines: LineVerification[]
-  /** Why it is not intact, in sentences. */
-  problems: string[]
-}
+export const LineVerification = z.object({
+  meter: z.string(),
+  rate: z.int().nullable(),
+  where: input.propertyFilter.nullable(),
+  matches: z.boolean(),
+  stored: LineFigures.nullable().describe("The line in the closing result. Null if it has no events there."),
+  recomputed: LineFigures.nullable().describe("The line in the log now. Null if it has no events there."),
+  hours: z
+    .array(z.object({ hour: instant, cause: z.enum(["late", "altered"]) }))
+    .describe('"late": events arrived after the close. "altered": rows that a result covered have changed.'),
+})
+export type LineVerification = z.infer<typeof LineVerification>
+
+/** NaN, which is null in JSON, where an edit has left nothing to compute it from. */
+const amountOrNaN = z.number().meta({ type: ["integer", "null"] })
+
+export const PeriodVerification = z.object({
+  periodId: z.string(),
+  matches: z.boolean().describe("The closing result is what the log comes to now."),
+  intact: z.boolean().describe("Every result follows from the rows that it covered, and from its digest."),
+  settled: z.boolean().describe("Intact, and the results cover every event in the period."),
+  storedTotal: amountOrNaN,
+  recomputedTotal: amountOrNaN,
+  totalDelta: amountOrNaN,
+  outstanding: amountOrNaN.describe("What no result has billed yet."),
+  lines: z.array(LineVerification),
+  problems: z.array(z.string()).describe("Why it is not intact, in sentences."),
+})
+export type PeriodVerification = z.infer<typeof PeriodVerification>
 
 export const listResultsSchema = input.inputObject({
   subject: input.name.optional(),
@@ -94,13 +111,14 @@ export const listResultsSchema = input.inputObject({
 })
 export type ListResultsInput = z.input<typeof listResultsSchema>
 
-/** `invoicedAt` and `invoiceId` are kept beside the result, outside its digest. */
-export type ListedResult = PeriodResult & { invoicedAt: string | null; invoiceId: string | null }
-export type ResultPage = { results: ListedResult[]; nextCursor: string | null }
+export const ResultPage = z.object({ results: z.array(ListedResult), nextCursor })
+export type ResultPage = z.infer<typeof ResultPage>
 
 export const markInvoicedSchema = input.inputObject({ resultId: input.name, invoiceId: input.name.nullish() })
 export type MarkInvoicedInput = z.input<typeof markInvoicedSchema>
-export type InvoiceMark = { alreadyInvoiced: boolean; result: ListedResult }
+
+export const InvoiceMark = z.object({ alreadyInvoiced: z.boolean(), result: ListedResult })
+export type InvoiceMark = z.infer<typeof InvoiceMark>
 
 const effective = z.enum(["period_end", "now"]).default("period_end")
 
@@ -118,29 +136,34 @@ export type SubscribeInput = z.input<typeof subscribeSchema>
 export const cancelSubscriptionSchema = input.inputObject({ subject: input.name, effective })
 export type CancelSubscriptionInput = z.input<typeof cancelSubscriptionSchema>
 
-export type PlanChoice = {
-  plan: string
-  overrides: Partial<Terms> | null
-  anchor: string
-  interval: (typeof BILLING_INTERVALS)[number]
-  timeZone: string
-}
+export const PlanChoice = z.object({
+  plan: z.string(),
+  overrides: termsSchema.partial().nullable(),
+  anchor: instant,
+  interval: z.enum(BILLING_INTERVALS),
+  timeZone: z.string(),
+})
+export type PlanChoice = z.infer<typeof PlanChoice>
 
-export type Subscription = PlanChoice & {
-  subject: string
-  /** A change that applies when the running period ends, or a subscription that has not begun. */
-  pending: (PlanChoice & { startsAt: string }) | null
-  /** Set once it is cancelled. */
-  endsAt: string | null
-}
+export const Subscription = PlanChoice.extend({
+  subject: z.string(),
+  pending: PlanChoice.extend({ startsAt: instant })
+    .nullable()
+    .describe("A change that applies when the running period ends, or a subscription that has not begun."),
+  endsAt: instant.nullable().describe("Set once it is cancelled."),
+})
+export type Subscription = z.infer<typeof Subscription>
 
-export type SubjectOverview = {
-  subject: string
-  subscription: Subscription | null
-  period: Period | null
-  preview: PeriodPreview | null
-  quotas: QuotaState[]
-}
+export const SubscriptionOrNull = z.object({ subscription: Subscription.nullable() })
+
+export const SubjectOverview = z.object({
+  subject: z.string(),
+  subscription: Subscription.nullable(),
+  period: Period.nullable(),
+  preview: PeriodPreview.nullable(),
+  quotas: z.array(QuotaState),
+})
+export type SubjectOverview = z.infer<typeof SubjectOverview>
 
 export const listUncoveredUsageSchema = input
   .inputObject({ subject: input.name.optional(), ...windowFields, ...pageFields })
@@ -148,23 +171,31 @@ export const listUncoveredUsageSchema = input
 export type ListUncoveredUsageInput = z.input<typeof listUncoveredUsageSchema>
 
 /** Usage in a stretch of time that no period of its subject covers. */
-export type UncoveredUsage = {
-  subject: string
-  meter: string
-  from: string
-  to: string
-  total: number
-  eventCount: number
-}
+export const UncoveredUsage = z.object({
+  subject: z.string(),
+  meter: z.string(),
+  from: instant,
+  to: instant,
+  total: z.int(),
+  eventCount: z.int(),
+})
+export type UncoveredUsage = z.infer<typeof UncoveredUsage>
 
 /** `limit` counts the subjects looked at, so a page may be empty and still have a `nextCursor`. */
-export type UncoveredUsagePage = { usage: UncoveredUsage[]; nextCursor: string | null }
+export const UncoveredUsagePage = z.object({ usage: z.array(UncoveredUsage), nextCursor })
+export type UncoveredUsagePage = z.infer<typeof UncoveredUsagePage>
 
-export type BillingRun = {
-  opened: number
-  closed: number
-  adjusted: number
-  failed: { periodId: string; message: string }[]
-}
+export const BillingRun = z.object({
+  opened: z.int(),
+  closed: z.int(),
+  adjusted: z.int(),
+  failed: z.array(z.object({ periodId: z.string(), message: z.string() })),
+})
+export type BillingRun = z.infer<typeof BillingRun>
 
-export type ErasedSubject = { subject: string; erasedAt: string; results: PeriodResult[] }
+export const ErasedSubject = z.object({
+  subject: z.string(),
+  erasedAt: instant,
+  results: z.array(PeriodResult),
+})
+export type ErasedSubject = z.infer<typeof ErasedSubject>

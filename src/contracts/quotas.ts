@@ -2,12 +2,13 @@ import { z } from "zod"
 import { eventFields, parseUsualEvent } from "../core/events/event"
 import type { ParsedEvent, UsageEventInput } from "../core/events/event"
 import * as input from "../core/input"
-import type { QuotaDecision, QuotaState } from "../core/quotas/quota"
+import { instant } from "../core/output"
+import { QuotaDecision, QuotaState } from "../core/quotas/quota"
 import { QUOTA_WINDOWS } from "../core/rating/terms"
 import { DAY_MS, MINUTE_MS } from "../core/time"
-import type { RecordResult } from "./recording"
+import { RecordResult } from "./recording"
 
-export type { QuotaDecision, QuotaState, RefusalReason } from "../core/quotas/quota"
+export { QuotaDecision, QuotaState, RefusalReason } from "../core/quotas/quota"
 
 const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
 const quantity = input.positiveQuantity
@@ -56,7 +57,9 @@ export const settleSchema = input.inputObject({
   ),
 })
 export type SettleInput = z.input<typeof settleSchema>
-export type Settlement = RecordResult & { alreadySettled: boolean; degraded: boolean }
+
+export const Settlement = RecordResult.extend({ alreadySettled: z.boolean(), degraded: z.boolean() })
+export type Settlement = z.infer<typeof Settlement>
 
 export const grantSchema = input.inputObject({
   meter,
@@ -66,9 +69,15 @@ export const grantSchema = input.inputObject({
   idempotencyKey: input.name,
 })
 export type GrantInput = z.input<typeof grantSchema>
-export type Grant = { duplicate: boolean; quotas: QuotaState[] }
 
-export type Reservation = QuotaDecision & { reservationId: string | null; expiresAt: string | null }
+export const Grant = z.object({ duplicate: z.boolean(), quotas: z.array(QuotaState) })
+export type Grant = z.infer<typeof Grant>
+
+export const Reservation = QuotaDecision.extend({
+  reservationId: z.string().nullable(),
+  expiresAt: instant.nullable(),
+})
+export type Reservation = z.infer<typeof Reservation>
 
 export type ThresholdReached = Pick<QuotaState, "meter" | "per" | "from" | "resetsAt" | "limit" | "used"> & {
   subject: string

@@ -1,8 +1,8 @@
 import { z } from "zod"
 import { BREAKDOWN_INTERVALS } from "../core/calendar"
-import type { SnapshotFacts } from "../core/digests/digest"
+import { SnapshotFacts } from "../core/digests/digest"
 import * as input from "../core/input"
-import type { JsonObject } from "../core/json"
+import { instant, jsonObject, nextCursor } from "../core/output"
 import type { Window } from "../core/time"
 import { pageFields } from "./paging"
 
@@ -23,25 +23,30 @@ const selectionFields = {
 
 export const aggregateSchema = input.inputObject(selectionFields).refine(...notEmpty)
 export type AggregateInput = z.input<typeof aggregateSchema>
-export type UsageSnapshot = SnapshotFacts & { sink: string; computedAt: string }
+
+export const UsageSnapshot = SnapshotFacts.extend({ sink: z.string(), computedAt: instant })
+export type UsageSnapshot = z.infer<typeof UsageSnapshot>
 
 export const listEventsSchema = input
   .inputObject({ ...selectionFields, idempotencyKey: input.name.optional(), ...pageFields })
   .refine(...notEmpty)
 export type ListEventsInput = z.input<typeof listEventsSchema>
 
-export type UsageEvent = {
-  key: string
-  meter: string
-  subject: string
-  quantity: number
-  occurredAt: string
-  recordedAt: string
-  source: string | null
-  properties: JsonObject | null
-  metadata: JsonObject | null
-}
-export type EventPage = { events: UsageEvent[]; nextCursor: string | null }
+export const UsageEvent = z.object({
+  key: z.string(),
+  meter: z.string(),
+  subject: z.string(),
+  quantity: z.int(),
+  occurredAt: instant,
+  recordedAt: instant,
+  source: z.string().nullable(),
+  properties: jsonObject.nullable(),
+  metadata: jsonObject.nullable(),
+})
+export type UsageEvent = z.infer<typeof UsageEvent>
+
+export const EventPage = z.object({ events: z.array(UsageEvent), nextCursor })
+export type EventPage = z.infer<typeof EventPage>
 
 export const MAX_BREAKDOWN_ROWS = 200_000
 
@@ -55,24 +60,31 @@ export const breakdownSchema = input
   })
   .refine(...notEmpty)
 export type BreakdownInput = z.input<typeof breakdownSchema>
-export type BreakdownRow = {
-  from: string
-  to: string
-  group: JsonObject | null
-  total: number
-  eventCount: number
-}
-export type Breakdown = { rows: BreakdownRow[] }
+
+export const BreakdownRow = z.object({
+  from: instant,
+  to: instant,
+  group: jsonObject.nullable(),
+  total: z.int(),
+  eventCount: z.int(),
+})
+export type BreakdownRow = z.infer<typeof BreakdownRow>
+
+export const Breakdown = z.object({ rows: z.array(BreakdownRow) })
+export type Breakdown = z.infer<typeof Breakdown>
 
 export const checkRollupsSchema = input.inputObject({
   subject: input.name.optional(),
   repair: z.boolean().default(false),
 })
 export type CheckRollupsInput = z.input<typeof checkRollupsSchema>
-export type RollupCheck = {
-  subjectsChecked: number
-  wrongHours: number
-  /** The first hundred. */
-  wrong: { meter: string; subject: string; hour: string }[]
-  repaired: boolean
-}
+
+export const RollupCheck = z.object({
+  subjectsChecked: z.int(),
+  wrongHours: z.int(),
+  wrong: z
+    .array(z.object({ meter: z.string(), subject: z.string(), hour: instant }))
+    .describe("At most 100."),
+  repaired: z.boolean(),
+})
+export type RollupCheck = z.infer<typeof RollupCheck>

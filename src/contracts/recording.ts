@@ -1,6 +1,6 @@
 import { z } from "zod"
-import type { AppendStatus } from "../core/events/event"
 import * as input from "../core/input"
+import { instant } from "../core/output"
 
 export const recordOptionsSchema = input.inputObject({
   wait: z.boolean().optional(),
@@ -8,20 +8,18 @@ export const recordOptionsSchema = input.inputObject({
 })
 export type RecordOptions = z.input<typeof recordOptionsSchema>
 
-export type RecordStatus = "queued" | AppendStatus
+export const RecordStatus = z.enum(["queued", "written", "duplicate", "conflict"])
+export type RecordStatus = z.infer<typeof RecordStatus>
 
-export type RecordResult = {
-  keys: string[]
-  statuses: RecordStatus[]
-  /** Events queued or written. */
-  accepted: number
-  /** Events known to be duplicates or conflicts. */
-  deduplicated: number
-  /** Rows appended, or null when the call only queued. */
-  written: number | null
-  /** False when an event had no identity, so that sending it again would count it again. */
-  retrySafe: boolean
-}
+export const RecordResult = z.object({
+  keys: z.array(z.string()),
+  statuses: z.array(RecordStatus),
+  accepted: z.int().describe("Events queued or written."),
+  deduplicated: z.int().describe("Events known to be duplicates or conflicts."),
+  written: z.int().nullable().describe("Rows appended, or null when the call only queued."),
+  retrySafe: z.boolean().describe("False when an event had no identity, so a retry would count it again."),
+})
+export type RecordResult = z.infer<typeof RecordResult>
 
 export const correctSchema = input.inputObject({
   key: input.eventKey,
@@ -30,19 +28,19 @@ export const correctSchema = input.inputObject({
 })
 export type CorrectInput = z.input<typeof correctSchema>
 
-export type Correction = {
-  /** The correction's own key. */
-  key: string
-  status: "written" | "duplicate"
-  /** As it stands in the log: the opposite sign of the original. */
-  quantity: number
-  /** How much of the original is left. */
-  remaining: number
-}
+export const Correction = z.object({
+  key: z.string().describe("The correction's own key."),
+  status: z.enum(["written", "duplicate"]),
+  quantity: z.int().describe("As it stands in the log: the opposite sign of the original."),
+  remaining: z.int().describe("How much of the original is left."),
+})
+export type Correction = z.infer<typeof Correction>
 
 export const clearHistorySchema = input.inputObject({ subject: input.name, before: input.optionalInstant })
 export type ClearHistoryInput = z.input<typeof clearHistorySchema>
-export type ClearedHistory = { subject: string; before: string }
+
+export const ClearedHistory = z.object({ subject: z.string(), before: instant })
+export type ClearedHistory = z.infer<typeof ClearedHistory>
 
 export const subjectSchema = input.inputObject({ subject: input.name })
 export type SubjectInput = z.input<typeof subjectSchema>

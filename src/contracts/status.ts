@@ -1,53 +1,65 @@
 import { z } from "zod"
 import * as input from "../core/input"
-import type { JsonObject } from "../core/json"
+import { instant, jsonObject, nextCursor } from "../core/output"
 import { pageFields } from "./paging"
 
 export const PROBLEM_KINDS = ["conflict", "set_aside"] as const
 
 /** A conflict is a known key sent with other facts. What is set aside could not be stored or metered. */
-export type Problem = {
-  id: string
-  kind: (typeof PROBLEM_KINDS)[number]
-  meter: string
-  subject: string | null
-  reason: string
-  /** The event as it was sent, without its metadata. */
-  event: JsonObject
-  foundAt: string
-}
+export const Problem = z.object({
+  id: z.string(),
+  kind: z.enum(PROBLEM_KINDS),
+  meter: z.string(),
+  subject: z.string().nullable(),
+  reason: z.string(),
+  event: jsonObject.describe("The event as it was sent, without its metadata."),
+  foundAt: instant,
+})
+export type Problem = z.infer<typeof Problem>
 
 export const listProblemsSchema = input.inputObject({ kind: z.enum(PROBLEM_KINDS).optional(), ...pageFields })
 export type ListProblemsInput = z.input<typeof listProblemsSchema>
-export type ProblemPage = { problems: Problem[]; nextCursor: string | null }
 
-export type JournalStatus = {
-  directory: string
-  /** False while nothing can be written there, so that calls wait for their commit. */
-  writable: boolean
-  /** This process's files. */
-  files: number
-  bytes: number
-  /** Events that this process found in files left behind, and that the log did not have yet. */
-  replayed: number
-  /** Files that are kept and not replayed. */
-  kept: { file: string; reason: string }[]
-}
+export const ProblemPage = z.object({ problems: z.array(Problem), nextCursor })
+export type ProblemPage = z.infer<typeof ProblemPage>
+
+export const JournalStatus = z.object({
+  directory: z.string(),
+  writable: z.boolean().describe("False while nothing can be written there, so calls wait for their commit."),
+  files: z.int().describe("This process's files."),
+  bytes: z.int(),
+  replayed: z.int().describe("Events that it found in files left behind, and that the log did not have."),
+  kept: z.array(z.object({ file: z.string(), reason: z.string() })).describe("Files that are not replayed."),
+})
+export type JournalStatus = z.infer<typeof JournalStatus>
+
+const latestProblems = z.array(Problem).nullable().describe("The latest 20, or null without the database.")
 
 /** The buffer, the journal and the counts are this process's; problems are the whole installation's. */
-export type UsageStatus = {
-  sink: string
-  sinks: string[]
-  flushMode: "buffered" | "immediate"
-  /** False while flushes fail or the database does not answer. */
-  healthy: boolean
-  buffer: { events: number; capacity: number; oldestAgeMs: number | null; waitingForRoom: number }
-  journal: JournalStatus
-  /** Events since this process started. */
-  counts: { written: number; duplicates: number; conflicts: number; setAside: number; refused: number }
-  lastFlush: { at: string; events: number; durationMs: number } | null
-  lastError: { at: string; message: string } | null
-  /** The latest twenty of each, or null when the database does not answer. */
-  conflicts: Problem[] | null
-  setAside: Problem[] | null
-}
+export const UsageStatus = z.object({
+  sink: z.string(),
+  sinks: z.array(z.string()),
+  flushMode: z.enum(["buffered", "immediate"]),
+  healthy: z.boolean().describe("False while flushes fail or the database does not answer."),
+  buffer: z.object({
+    events: z.int(),
+    capacity: z.int(),
+    oldestAgeMs: z.number().nullable(),
+    waitingForRoom: z.int(),
+  }),
+  journal: JournalStatus,
+  counts: z
+    .object({
+      written: z.int(),
+      duplicates: z.int(),
+      conflicts: z.int(),
+      setAside: z.int(),
+      refused: z.int(),
+    })
+    .describe("Events since this process started."),
+  lastFlush: z.object({ at: instant, events: z.int(), durationMs: z.number() }).nullable(),
+  lastError: z.object({ at: instant, message: z.string() }).nullable(),
+  conflicts: latestProblems,
+  setAside: latestProblems,
+})
+export type UsageStatus = z.infer<typeof UsageStatus>

@@ -24,14 +24,17 @@ export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, 
   throw new UsageError("invalid_data", problems.slice(0, MAX_ISSUES_SHOWN).join("; "))
 }
 
+export const camelCase = (key: string): string =>
+  key.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase())
+
 /** A field given in both spellings keeps its snake_case one, which is then refused as unknown. */
 export function camelCaseKeys(value: unknown): unknown {
   if (!isPlainObject(value) || !Object.keys(value).some((key) => key.includes("_"))) return value
   return Object.fromEntries(
-    Object.entries(value).map(([key, field]) => {
-      const camel = key.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase())
-      return [Object.hasOwn(value, camel) ? key : camel, field]
-    }),
+    Object.entries(value).map(([key, field]) => [
+      Object.hasOwn(value, camelCase(key)) ? key : camelCase(key),
+      field,
+    ]),
   )
 }
 

@@ -51,12 +51,12 @@ export function parseJson(text: string, path: string | (() => string)): unknown 
   }
 }
 
-/** No body is an empty object. */
+/** No body is an empty object. It is left in `req.body`, where Medusa's validators look for it. */
 export async function readJsonObject(req: MedusaRequest, res: MedusaResponse): Promise<JsonObject> {
+  if (isPlainObject(req.body)) return req.body
   const text = await readText(req, res)
-  if (text === "") return {}
-  if (mediaTypeOf(req) !== JSON_TYPE) throw unsupportedType(JSON_TYPE)
-  const body = parseJson(text, "body")
+  if (text !== "" && mediaTypeOf(req) !== JSON_TYPE) throw unsupportedType(JSON_TYPE)
+  const body = text === "" ? {} : parseJson(text, "body")
   if (!isPlainObject(body)) throw new UsageError("invalid_data", "body: must be a JSON object")
-  return body
+  return (req.body = body)
 }

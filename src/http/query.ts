@@ -1,30 +1,37 @@
-import type { MedusaRequest } from "@medusajs/framework/http"
+import { z } from "zod"
+import { camelCase } from "../core/input"
 import { parseJson } from "./body"
 
-const asNumber = (text: string): unknown => (/^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text)
-const asBoolean = (text: string): unknown => (text === "true" || text === "false" ? text === "true" : text)
+type Field = z.core.JSONSchema._JSONSchema
 
-/** By name, so that a subject such as "42" stays text. What does not convert is left for its schema to refuse. */
-const CONVERSIONS = new Map<string, (text: string) => unknown>([
-  ["limit", asNumber],
-  ["quantity", asNumber],
-  ["invoiced", asBoolean],
-  ["wait", asBoolean],
-  ["properties", (text) => parseJson(text, "properties")],
-])
+function typesOf(field: Field): string[] {
+  return typeof field === "object" ? [field.type ?? [], ...(field.anyOf ?? []).map(typesOf)].flat() : []
+}
 
-/** The query string as a service's input. A repeated field becomes an array. */
-export function readQuery(req: MedusaRequest): Record<string, unknown> {
-  // Not `req.query`: Express 4 and 5 parse it differently, and both drop fields in silence.
-  const start = req.originalUrl.indexOf("?")
-  if (start < 0) return {}
-  const fields = new Map<string, unknown[]>()
-  for (const [name, text] of new URLSearchParams(req.originalUrl.slice(start))) {
-    const convert = CONVERSIONS.get(name)
-    if (!fields.has(name)) fields.set(name, [])
-    fields.get(name)!.push(convert ? convert(text) : text)
+export function isJsonInQuery(field: Field): boolean {
+  const types = typesOf(field)
+  return !types.includes("string") && (types.includes("object") || types.includes("array"))
+}
+
+/** By the field's type, so that a subject such as "42" stays text. The schema refuses what does not convert. */
+function convert(name: string, text: string, field: Field): unknown {
+  if (isJsonInQuery(field)) return parseJson(text, name)
+  const [type] = typesOf(field)
+  if (type === "integer" || type === "number") return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text
+  return type === "boolean" && (text === "true" || text === "false") ? text === "true" : text
+}
+
+/** Reads a URL's query string as the input that `schema` describes. A repeated field becomes an array. */
+export function queryReader(schema: z.ZodType): (url: string) => Record<string, unknown> {
+  const fields = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }).properties ?? {}
+  // Not `req.query`, whose parser drops some fields in silence.
+  return (url) => {
+    const given = new URLSearchParams(/\?.*/.exec(url)?.[0])
+    return Object.fromEntries(
+      [...Map.groupBy(given, ([name]) => name)].map(([name, pairs]) => {
+        const values = pairs.map(([, text]) => convert(name, text, fields[camelCase(name)]))
+        return [name, values.length > 1 ? values : values[0]]
+      }),
+    )
   }
-  return Object.fromEntries(
-    [...fields].map(([name, values]) => [name, values.length > 1 ? values : values[0]]),
-  )
 }

@@ -1,12 +1,6 @@
 import { authenticate as medusaAuthenticate } from "@medusajs/framework/http"
-import type {
-  AuthenticatedMedusaRequest,
-  MedusaNextFunction,
-  MedusaRequest,
-  MedusaResponse,
-} from "@medusajs/framework/http"
+import type { AuthenticatedMedusaRequest, MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
 import { ContainerRegistrationKeys } from "@medusajs/framework/utils"
-import { sendError } from "../errors"
 import { createKeyStore } from "./key-store"
 import { SecretKeys } from "./secret-keys"
 
@@ -57,19 +51,6 @@ export async function authenticate(req: MedusaRequest, res: MedusaResponse): Pro
     await (token ? despiteWrongKey : asMedusaDoes)(req, res, () => admitted.add(req))
   }
   return admitted.has(req)
-}
-
-/** Lets the host's own middlewares see who is calling, as they do on every other admin route. */
-export async function authenticateEarly(
-  req: MedusaRequest,
-  res: MedusaResponse,
-  next: MedusaNextFunction,
-): Promise<void> {
-  try {
-    if (!/^\/admin\/usage([/?]|$)/i.test(req.originalUrl) || (await authenticate(req, res))) next()
-  } catch (error) {
-    sendError(req, res, error)
-  }
 }
 
 /** Medusa's own queries wait a minute or more for a database that is away. A key's check has just reached it. */

@@ -1,14 +1,13 @@
-import { breakdownSchema } from "../../../../contracts/reading"
-import { adminRoute } from "../../../../http/admin-route"
+import { Breakdown, breakdownSchema } from "../../../../contracts/reading"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const GET = adminRoute(
-  {
-    name: "breakdown",
-    summary: "Total a window by interval or group",
-    permission: "read",
-    query: breakdownSchema,
-  },
-  ({ usage, query }) => usage.breakdown(query),
-)
+export const GET = adminRoute({
+  name: "breakdown",
+  summary: "Total a window by interval or group",
+  permission: "read",
+  query: breakdownSchema,
+  answer: Breakdown,
+  handle: ({ usage, query }) => usage.breakdown(query),
+})

@@ -1,14 +1,13 @@
-import { consumeSchema } from "../../../../contracts/quotas"
-import { adminRoute } from "../../../../http/admin-route"
+import { consumeSchema, QuotaDecision } from "../../../../contracts/quotas"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "consume",
-    summary: "Check a quota and record the usage in one step",
-    permission: "create",
-    body: consumeSchema,
-  },
-  ({ usage, body }) => usage.consume(body),
-)
+export const POST = adminRoute({
+  name: "consume",
+  summary: "Check a quota and record the usage in one step",
+  permission: "create",
+  body: consumeSchema,
+  answer: QuotaDecision,
+  handle: ({ usage, body }) => usage.consume(body),
+})

@@ -1,15 +1,15 @@
 import { subjectSchema } from "../../../../contracts/recording"
-import { adminRoute } from "../../../../http/admin-route"
+import { ErasedSubject } from "../../../../contracts/periods"
+import { adminRoute } from "../../../../http/route"
 import { eraseUsageSubjectWorkflow } from "../../../../workflows"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "eraseSubject",
-    summary: "Bill a subject, then erase all but its results",
-    permission: "delete",
-    body: subjectSchema,
-  },
-  ({ run, body }) => run(eraseUsageSubjectWorkflow, body),
-)
+export const POST = adminRoute({
+  name: "eraseSubject",
+  summary: "Bill a subject, then erase all but its results",
+  permission: "delete",
+  body: subjectSchema,
+  answer: ErasedSubject,
+  handle: ({ run, body }) => run(eraseUsageSubjectWorkflow, body),
+})

@@ -1,12 +1,16 @@
-import { adminRoute } from "../../../../http/admin-route"
+import { z } from "zod"
+import { adminRoute } from "../../../../http/route"
 import { flushUsageWorkflow } from "../../../../workflows"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  { name: "flush", summary: "Flush the answering process's buffer", permission: "create" },
-  async ({ run }) => {
+export const POST = adminRoute({
+  name: "flush",
+  summary: "Flush the answering process's buffer",
+  permission: "create",
+  answer: z.object({}),
+  handle: async ({ run }) => {
     await run(flushUsageWorkflow, undefined)
     return {}
   },
-)
+})

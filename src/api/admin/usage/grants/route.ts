@@ -1,15 +1,14 @@
-import { grantSchema } from "../../../../contracts/quotas"
-import { adminRoute } from "../../../../http/admin-route"
+import { Grant, grantSchema } from "../../../../contracts/quotas"
+import { adminRoute } from "../../../../http/route"
 import { grantQuotaWorkflow } from "../../../../workflows"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "grant",
-    summary: "Grant extra allowance for the current window",
-    permission: "update",
-    body: grantSchema,
-  },
-  ({ run, body }) => run(grantQuotaWorkflow, body),
-)
+export const POST = adminRoute({
+  name: "grant",
+  summary: "Grant extra allowance for the current window",
+  permission: "update",
+  body: grantSchema,
+  answer: Grant,
+  handle: ({ run, body }) => run(grantQuotaWorkflow, body),
+})

@@ -1,14 +1,13 @@
-import { overviewSchema } from "../../../../contracts/overview"
-import { adminRoute } from "../../../../http/admin-route"
+import { overviewSchema, UsageOverview } from "../../../../contracts/overview"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const GET = adminRoute(
-  {
-    name: "getOverview",
-    summary: "Sum up a month of every meter and subject",
-    permission: "read",
-    query: overviewSchema,
-  },
-  ({ usage, query }) => usage.getOverview(query),
-)
+export const GET = adminRoute({
+  name: "getOverview",
+  summary: "Sum up a month of every meter and subject",
+  permission: "read",
+  query: overviewSchema,
+  answer: UsageOverview,
+  handle: ({ usage, query }) => usage.getOverview(query),
+})

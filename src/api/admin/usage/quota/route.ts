@@ -1,14 +1,13 @@
-import { checkQuotaSchema } from "../../../../contracts/quotas"
-import { adminRoute } from "../../../../http/admin-route"
+import { checkQuotaSchema, QuotaDecision } from "../../../../contracts/quotas"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const GET = adminRoute(
-  {
-    name: "checkQuota",
-    summary: "Check a quota without recording",
-    permission: "read",
-    query: checkQuotaSchema,
-  },
-  ({ usage, query }) => usage.checkQuota(query),
-)
+export const GET = adminRoute({
+  name: "checkQuota",
+  summary: "Check a quota without recording",
+  permission: "read",
+  query: checkQuotaSchema,
+  answer: QuotaDecision,
+  handle: ({ usage, query }) => usage.checkQuota(query),
+})

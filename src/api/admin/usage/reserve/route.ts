@@ -1,14 +1,13 @@
-import { reserveSchema } from "../../../../contracts/quotas"
-import { adminRoute } from "../../../../http/admin-route"
+import { Reservation, reserveSchema } from "../../../../contracts/quotas"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "reserve",
-    summary: "Hold allowance for work of unknown size",
-    permission: "create",
-    body: reserveSchema,
-  },
-  ({ usage, body }) => usage.reserve(body),
-)
+export const POST = adminRoute({
+  name: "reserve",
+  summary: "Hold allowance for work of unknown size",
+  permission: "create",
+  body: reserveSchema,
+  answer: Reservation,
+  handle: ({ usage, body }) => usage.reserve(body),
+})

@@ -1,14 +1,13 @@
-import { settleSchema } from "../../../../contracts/quotas"
-import { adminRoute } from "../../../../http/admin-route"
+import { Settlement, settleSchema } from "../../../../contracts/quotas"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "settle",
-    summary: "Free a reservation and record what was used",
-    permission: "create",
-    body: settleSchema,
-  },
-  ({ usage, body }) => usage.settle(body),
-)
+export const POST = adminRoute({
+  name: "settle",
+  summary: "Free a reservation and record what was used",
+  permission: "create",
+  body: settleSchema,
+  answer: Settlement,
+  handle: ({ usage, body }) => usage.settle(body),
+})

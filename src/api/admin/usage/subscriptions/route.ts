@@ -1,15 +1,14 @@
-import { subscribeSchema } from "../../../../contracts/periods"
-import { adminRoute } from "../../../../http/admin-route"
+import { subscribeSchema, Subscription } from "../../../../contracts/periods"
+import { adminRoute } from "../../../../http/route"
 import { subscribeToUsagePlanWorkflow } from "../../../../workflows"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "subscribe",
-    summary: "Subscribe a subject to a plan, or change its plan",
-    permission: "update",
-    body: subscribeSchema,
-  },
-  ({ run, body }) => run(subscribeToUsagePlanWorkflow, body),
-)
+export const POST = adminRoute({
+  name: "subscribe",
+  summary: "Subscribe a subject to a plan, or change its plan",
+  permission: "update",
+  body: subscribeSchema,
+  answer: Subscription,
+  handle: ({ run, body }) => run(subscribeToUsagePlanWorkflow, body),
+})

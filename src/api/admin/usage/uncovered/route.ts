@@ -1,14 +1,13 @@
-import { listUncoveredUsageSchema } from "../../../../contracts/periods"
-import { adminRoute } from "../../../../http/admin-route"
+import { listUncoveredUsageSchema, UncoveredUsagePage } from "../../../../contracts/periods"
+import { adminRoute } from "../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const GET = adminRoute(
-  {
-    name: "listUncoveredUsage",
-    summary: "List usage that falls in no period",
-    permission: "read",
-    query: listUncoveredUsageSchema,
-  },
-  ({ usage, query }) => usage.listUncoveredUsage(query),
-)
+export const GET = adminRoute({
+  name: "listUncoveredUsage",
+  summary: "List usage that falls in no period",
+  permission: "read",
+  query: listUncoveredUsageSchema,
+  answer: UncoveredUsagePage,
+  handle: ({ usage, query }) => usage.listUncoveredUsage(query),
+})

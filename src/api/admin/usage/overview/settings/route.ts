@@ -1,11 +1,14 @@
-import type { UsageSettings } from "../../../../../contracts/overview"
-import { adminRoute } from "../../../../../http/admin-route"
+import { UsageSettings } from "../../../../../contracts/overview"
+import { adminRoute } from "../../../../../http/route"
 
 export const AUTHENTICATE = false
 
-export const GET = adminRoute(
-  { name: "getSettings", summary: "Name the configured plans and meters", permission: "read" },
-  async ({ usage: { options } }): Promise<UsageSettings> => ({
+export const GET = adminRoute({
+  name: "getSettings",
+  summary: "Name the configured plans and meters",
+  permission: "read",
+  answer: UsageSettings,
+  handle: async ({ usage: { options } }) => ({
     plans: Object.keys(options.plans),
     hasDefaultTerms: options.billing.currency !== undefined,
     meters: Object.entries(options.meters).map(([meter, { aggregation, unit }]) => ({
@@ -14,4 +17,4 @@ export const GET = adminRoute(
       unit: unit ?? null,
     })),
   }),
-)
+})

@@ -1,15 +1,14 @@
-import { checkRollupsSchema } from "../../../../../contracts/reading"
-import { adminRoute } from "../../../../../http/admin-route"
+import { checkRollupsSchema, RollupCheck } from "../../../../../contracts/reading"
+import { adminRoute } from "../../../../../http/route"
 import { checkUsageRollupsWorkflow } from "../../../../../workflows"
 
 export const AUTHENTICATE = false
 
-export const POST = adminRoute(
-  {
-    name: "checkRollups",
-    summary: "Check the rollups against the log, and repair them",
-    permission: "update",
-    body: checkRollupsSchema,
-  },
-  ({ run, body }) => run(checkUsageRollupsWorkflow, body),
-)
+export const POST = adminRoute({
+  name: "checkRollups",
+  summary: "Check the rollups against the log, and repair them",
+  permission: "update",
+  body: checkRollupsSchema,
+  answer: RollupCheck,
+  handle: ({ run, body }) => run(checkUsageRollupsWorkflow, body),
+})

@@ -10,19 +10,21 @@ import { authorize } from "./auth/permissions"
 import type { Permission } from "./auth/permissions"
 import { readJsonObject } from "./body"
 import { sendError } from "./errors"
-import { readQuery } from "./query"
+import { queryReader } from "./query"
 
-/** What the OpenAPI document says of a route. */
-export type RouteSpec<Query extends z.ZodType = z.ZodType, Body extends z.ZodType = z.ZodType> = {
+/** A route, and all that the OpenAPI document says of it. */
+export type RouteSpec<Query extends z.ZodType, Body extends z.ZodType, Answer extends z.ZodType> = {
   name: string
   summary: string
-  /** Whoever is handed the query or the body validates it. Without a schema, any field is refused. */
+  /** The service validates the query and the body. Without a schema, any field is refused. */
   query?: Query
   body?: Body
   readsOwnBody?: true
   status?: number
+  answer: Answer
   /** The media type of an answer that comes as pieces of text. */
   streams?: string
+  handle(context: RouteContext<z.input<Query>, z.input<Body>>): Promise<NoInfer<z.output<Answer>>>
 }
 
 export type RouteContext<Query = unknown, Body = unknown> = {
@@ -34,11 +36,9 @@ export type RouteContext<Query = unknown, Body = unknown> = {
   run<Input, Result>(workflow: ReturnWorkflow<Input, Result, []>, input: NoInfer<Input>): Promise<Result>
 }
 
-export type Route<Answer = unknown> = {
+export type Route = {
   (req: AuthenticatedMedusaRequest, res: MedusaResponse): Promise<void>
-  spec: RouteSpec
-  /** Never set. The OpenAPI document describes the answer from this type. */
-  answer?: Answer
+  spec: RouteSpec<z.ZodType, z.ZodType, z.ZodType>
 }
 
 const noFields = input.inputObject({})
@@ -51,25 +51,23 @@ class JsonInput {}
 const copiedAsJson = <Input>(given: Input): Input =>
   given && Object.setPrototypeOf({ ...given }, JsonInput.prototype)
 
-/**
- * A handler under /admin/usage. It authenticates the caller itself, so a route file can turn off Medusa's
- * slower check with `AUTHENTICATE = false` and still not depend on any matcher.
- */
-export function adminRoute<Answer, Query extends z.ZodType, Body extends z.ZodType>(
-  spec: RouteSpec<Query, Body> & { permission: Permission },
-  answer: (context: RouteContext<z.input<Query>, z.input<Body>>) => Promise<Answer>,
-): Route<Answer> {
+/** A handler that reads its input, and answers with the result of `handle` or with an error. */
+export function route<Query extends z.ZodType, Body extends z.ZodType, Answer extends z.ZodType>(
+  spec: RouteSpec<Query, Body, Answer>,
+  admit?: (req: AuthenticatedMedusaRequest, res: MedusaResponse) => Promise<boolean>,
+): Route {
+  const readQuery = queryReader(spec.query ?? noFields)
+
   const handler = async (req: AuthenticatedMedusaRequest, res: MedusaResponse): Promise<void> => {
     try {
-      if (!(await authenticate(req, res))) return
-      await authorize(req, res, spec.permission)
+      if (admit && !(await admit(req, res))) return
 
-      const query = readQuery(req)
+      const query = readQuery(req.originalUrl)
       const body = req.method === "POST" && !spec.readsOwnBody ? await readJsonObject(req, res) : undefined
       if (!spec.query) input.parse(noFields, query)
       if (!spec.body && body) input.parse(noFields, body)
 
-      const result = await answer({
+      const result = await spec.handle({
         usage: usageService(req.scope),
         query: query as z.input<Query>,
         body: body as z.input<Body>,
@@ -89,4 +87,18 @@ export function adminRoute<Answer, Query extends z.ZodType, Body extends z.ZodTy
     }
   }
   return Object.assign(handler, { spec })
+}
+
+/**
+ * A route under /admin/usage. It authenticates the caller itself, so its file can turn off Medusa's
+ * slower check with `AUTHENTICATE = false` and still not depend on any matcher.
+ */
+export function adminRoute<Query extends z.ZodType, Body extends z.ZodType, Answer extends z.ZodType>(
+  spec: RouteSpec<Query, Body, Answer> & { permission: Permission },
+): Route {
+  return route(spec, async (req, res) => {
+    if (!(await authenticate(req, res))) return false
+    await authorize(req, res, spec.permission)
+    return true
+  })
 }
