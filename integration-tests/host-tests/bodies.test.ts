@@ -192,7 +192,7 @@ describe("refusals", () => {
     expect((await post(good, "application/x-www-form-urlencoded")).status).toBe(415)
     expect((await post(good, "application/cloudevents+xml", binary("refused"))).status).toBe(415)
     expect((await post("<a/>", "application/xml", binary("refused"))).status).toBe(415)
-    expect((await post(good, JSON_TYPE, { "content-encoding": "zstd" })).status).toBe(415)
+    expect((await post(good, JSON_TYPE, { "content-encoding": "compress" })).status).toBe(415)
   })
 
   it("answers 413 past 10 MiB inflated, and only to a known caller", async () => {

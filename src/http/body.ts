@@ -35,7 +35,7 @@ export async function readText(req: MedusaRequest, res: MedusaResponse): Promise
       )
     }
     if (status === 415)
-      throw new HttpError("unsupported_media_type", "Content-Encoding: must be gzip or deflate")
+      throw new HttpError("unsupported_media_type", "Content-Encoding: must be gzip, deflate, br or zstd")
     throw new UsageError("invalid_data", `body: cannot be read: ${messageOf(error)}`)
   }
 }
