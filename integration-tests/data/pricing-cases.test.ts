@@ -1,6 +1,6 @@
 import fs from "node:fs"
 import { expect, it } from "vitest"
-import { price } from "../../src/core/rating/pricing"
+import { price } from "../../src/core/rating/version-1"
 import { rateSchema } from "../../src/core/rating/terms"
 import { dataPath, hasData } from "../support/data"
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check"
 import { expect, it } from "vitest"
-import { price } from "../../src/core/rating/pricing"
+import { price } from "../../src/core/rating/version-1"
 import { usageLines } from "../../src/core/rating/result"
 import type { PeriodResult } from "../../src/core/rating/result"
 import type { FrozenTerms, TermsInput } from "../../src/core/rating/terms"

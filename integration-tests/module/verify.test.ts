@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest"
 import { digestOf } from "../../src/core/digests/digest"
 import { nextResult, periodOf } from "../../src/core/rating/result"
-import { price } from "../../src/core/rating/pricing"
+import { price } from "../../src/core/rating/version-1"
 import type { UsageLine } from "../../src/core/rating/rating"
 import { verifyEvidence } from "../../src/core/evidence/verify"
 import { evidenceLines, JANUARY, use } from "./billing-support"

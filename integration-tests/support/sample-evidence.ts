@@ -2,7 +2,7 @@ import { EVIDENCE_FORMAT } from "../../src/core/evidence/format"
 import type { EvidenceEvent, EvidenceRecord, EvidenceResult } from "../../src/core/evidence/format"
 import type { JsonObject } from "../../src/core/json"
 import { keyOf } from "../../src/core/events/key"
-import { lineSelections, rate } from "../../src/core/rating/rating"
+import { lineSelections, linesOf } from "../../src/core/rating/rating"
 import { nextResult, periodIdOf } from "../../src/core/rating/result"
 import { matches } from "../../src/core/events/selection"
 import { Tally } from "../../src/core/digests/tally"
@@ -56,7 +56,7 @@ export function evidenceOf(
   subject = "cus_1",
 ): EvidenceRecord[] {
   const [from, to] = [Date.UTC(2026, 2), Date.UTC(2026, 3)]
-  const period = { id: periodIdOf(subject, from), subject, from, to, terms }
+  const period = { id: periodIdOf(subject, from), subject, from, to, version: 1 as const, terms }
   const results: EvidenceResult[] = []
   const lastRevision = events.reduce((last, { revision }) => Math.max(last, revision), 0)
   for (let revision = 0; revision <= lastRevision; revision++) {
@@ -76,7 +76,7 @@ export function evidenceOf(
     const earlier = results.map(({ result }) => result)
     const result = nextResult(
       period,
-      rate(terms, selections, measures),
+      linesOf(period, selections, measures),
       earlier,
       `2026-04-0${revision + 1}T00:01:00.000Z`,
     )

@@ -25,6 +25,7 @@ const meters = z.record(
 
 /** Only what is needed to compute a result again: the rest is compared with the outcome. */
 export const resultSchema = z.looseObject({
+  version: z.literal(1, "is not 1: a later medusa-usage may read this file"),
   subject: text,
   from: instant,
   to: instant,

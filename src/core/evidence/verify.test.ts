@@ -48,6 +48,11 @@ describe("verifyEvidence", () => {
     expect(report.results.map((result) => result.total)).toEqual([1000 + 45 + 2 + 1500, 30])
   })
 
+  it("still gives a bill of version 1 the digest that release 0.1.0 printed for it", async () => {
+    const { results } = await verify(evidenceOf(sampleEvents.slice(1, -1)))
+    expect(results[0].digest).toBe("uper_3e3af7bee0c086af3798ebf6956c518840681831665124889bdfd4b9debf9c3c")
+  })
+
   it("accepts a period without events", async () => {
     expect((await verify(evidenceOf([]))).ok).toBe(true)
   })

@@ -2,7 +2,7 @@ import { messageOf } from "../errors"
 import { resultDifferences } from "./differences"
 import type { EvidenceEnd, EvidenceEvent, EvidenceRecord, EvidenceResult } from "./format"
 import { parseRecord } from "./records"
-import { lineId, lineSelections, rate } from "../rating/rating"
+import { lineId, lineSelections, linesOf } from "../rating/rating"
 import type { LineSelection, RatedPeriod } from "../rating/rating"
 import { nextResult, periodIdOf, periodOf, usageLines } from "../rating/result"
 import type { PeriodResult } from "../rating/result"
@@ -68,7 +68,7 @@ class Replay {
       const hoursByLine = new Map(selections.map((line, index) => [lineId(line), measures[index].hours]))
       const result = nextResult(
         period,
-        rate(period.terms, selections, measures),
+        linesOf(period, selections, measures),
         earlier,
         record.result.closedAt,
       )

@@ -1,5 +1,4 @@
 import { z } from "zod"
-import { exactNumber, sum } from "../numbers"
 import type { Rate } from "./terms"
 
 /** `units` at `unitAmount` for every `perUnits`, plus `flatAmount`. In a package rate the units are packages. */
@@ -23,7 +22,8 @@ export const Pricing = z.object({
 })
 export type Pricing = z.infer<typeof Pricing>
 
-function stepsOf(rate: Rate, quantity: number): PriceStep[] {
+/** The price models. A new one is a case here and a shape in `rateSchema`. A released one never changes. */
+export function stepsOf(rate: Rate, quantity: number): PriceStep[] {
   if (rate.model === "package") {
     const size = BigInt(rate.packageSize)
     const packages = Number((BigInt(quantity) + size - 1n) / size)
@@ -38,31 +38,4 @@ function stepsOf(rate: Rate, quantity: number): PriceStep[] {
     return { units, unitAmount, perUnits, flatAmount }
   })
   return rate.model === "graduated" ? steps : [{ ...steps[lastReached], units: quantity }]
-}
-
-export function price(rate: Rate, quantity: number): { amount: number; pricing: Pricing } {
-  const includedUnits = rate.includedUnits ?? 0
-  const billableQuantity = Math.max(0, quantity - includedUnits)
-  const steps = stepsOf(rate, billableQuantity)
-  const forUnits =
-    sum(steps.map((step) => BigInt(step.units) * BigInt(step.unitAmount))) / BigInt(steps[0].perUnits)
-  const subtotal = exactNumber(
-    forUnits + sum(steps.map((step) => step.flatAmount)),
-    `The amount for "${rate.meter}"`,
-  )
-  const amount = Math.min(Math.max(subtotal, rate.minimumAmount ?? 0), rate.maximumAmount ?? Infinity)
-  const limitedBy = amount === subtotal ? null : amount > subtotal ? "minimum" : "maximum"
-  const model = rate.model ?? "per_unit"
-  return {
-    amount,
-    pricing: {
-      model,
-      netNegative: quantity < 0,
-      includedUnits,
-      billableQuantity,
-      steps,
-      subtotal,
-      limitedBy,
-    },
-  }
 }

@@ -2,14 +2,21 @@ import { z } from "zod"
 import { namedAggregation, snapshotFacts } from "../digests/digest"
 import { propertyFilter } from "../input"
 import type { PropertyFilter } from "../input"
-import { exactNumber, sum } from "../numbers"
-import { price, Pricing } from "./pricing"
+import { FixedLine } from "./charges"
+import type { Charges } from "./charges"
+import { Pricing } from "./pricing"
 import { Aggregation, filterOrNull, SUM } from "../events/selection"
 import type { Measure, Selection } from "../events/selection"
 import type { FrozenTerms } from "./terms"
 import type { Window } from "../time"
+import { chargesOfVersion1 } from "./version-1"
 
-export type RatedPeriod = Window & { id: string; subject: string; terms: FrozenTerms }
+export { totalOf } from "./charges"
+
+/** A period keeps the version of the rules that it was opened under. */
+export type Rules = { version?: 1; terms: FrozenTerms }
+
+export type RatedPeriod = Window & Rules & { id: string; subject: string }
 
 export const UsageLine = Aggregation.partial().extend({
   type: z.literal("usage"),
@@ -27,9 +34,6 @@ export const UsageLine = Aggregation.partial().extend({
     .describe("In an adjustment: the whole period's figures, which `pricing` and `usageDigest` describe."),
 })
 export type UsageLine = z.infer<typeof UsageLine>
-
-export const FixedLine = z.object({ type: z.enum(["base", "minimum"]), amount: z.int() })
-export type FixedLine = z.infer<typeof FixedLine>
 
 export const Line = z.union([UsageLine, FixedLine])
 export type Line = z.infer<typeof Line>
@@ -67,30 +71,41 @@ export function lineSelections(period: RatedPeriod, metersWithEvents: string[]):
   ]
 }
 
-export function totalOf(lines: { amount: number }[]): number {
-  return exactNumber(sum(lines.map((line) => line.amount)), "The period's amount")
+/** What a whole period comes to. It needs no more than `totals[i]`, the total of `terms.rates[i]`. */
+export function chargesOf(rules: Rules, totals: bigint[]): Charges {
+  switch (rules.version) {
+    case undefined:
+    case 1:
+      return chargesOfVersion1(rules.terms, totals)
+  }
 }
 
-/** The one rating of a whole period. `measures[i]` is what `selections[i]` came to. */
-export function rate(terms: FrozenTerms, selections: LineSelection[], measures: Measure[]): Line[] {
-  const lines: Line[] = terms.baseAmount ? [{ type: "base", amount: terms.baseAmount }] : []
-  selections.forEach((selection, index) => {
-    if (selection.rate === null && measures[index].eventCount === 0) return
+/** The lines of a whole period. `measures[i]` is what `selections[i]` came to. */
+export function linesOf(rules: Rules, selections: LineSelection[], measures: Measure[]): Line[] {
+  const { before, rates, after } = chargesOf(
+    rules,
+    measures.map(({ total }) => total),
+  )
+  const usage = selections.flatMap((selection, index): UsageLine[] => {
+    if (selection.rate === null && measures[index].eventCount === 0) return []
     const { total, eventCount, digest } = snapshotFacts(selection, measures[index])
-    lines.push({
-      type: "usage",
-      meter: selection.meter,
-      rate: selection.rate,
-      where: selection.match,
-      ...namedAggregation(selection),
-      quantity: total,
-      eventCount,
-      usageDigest: digest,
-      ...(selection.rate === null
-        ? { amount: 0, pricing: null }
-        : price(terms.rates![selection.rate], total)),
-    })
+    return [
+      {
+        type: "usage",
+        meter: selection.meter,
+        rate: selection.rate,
+        where: selection.match,
+        ...namedAggregation(selection),
+        quantity: total,
+        eventCount,
+        usageDigest: digest,
+        ...(selection.rate === null ? { amount: 0, pricing: null } : rates[selection.rate]),
+      },
+    ]
   })
-  const shortfall = (terms.minimumAmount ?? 0) - totalOf(lines)
-  return shortfall > 0 ? [...lines, { type: "minimum", amount: shortfall }] : lines
+  return [...before, ...usage, ...after]
+}
+
+export function rate(terms: FrozenTerms, selections: LineSelection[], measures: Measure[]): Line[] {
+  return linesOf({ version: 1, terms }, selections, measures)
 }

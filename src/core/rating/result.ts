@@ -59,7 +59,7 @@ export function nextResult(
   const lines = earlier.length === 0 ? whole : lessEarlier(whole, earlier)
   const result = {
     id: idOf("ures", period.id, earlier.length),
-    version: 1 as const,
+    version: period.version ?? 1,
     periodId: period.id,
     revision: earlier.length,
     subject: period.subject,

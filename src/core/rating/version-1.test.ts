@@ -1,6 +1,6 @@
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { price } from "./pricing"
+import { price } from "./version-1"
 import { rateSchema } from "./terms"
 import type { Rate } from "./terms"
 
