@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, globSync } from "node:fs"
 import path from "node:path"
 import { expect, test } from "vitest"
 import { ROOT } from "../harness/paths"
 import { readPage } from "../support/docs"
 
-const docs = readdirSync(path.join(ROOT, "docs")).filter((name) => name.endsWith(".md"))
+const docs = globSync("docs/**/*.md", { cwd: ROOT })
 const prose = (page: string) => readPage(page).replace(/```.*?```/gs, "")
 
 // As GitHub derives them from headings.
@@ -22,10 +22,16 @@ function resolves(page: string, link: string) {
   return existsSync(path.join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor))
 }
 
-test.each(["README.md", ...docs.map((name) => `docs/${name}`)])(
+test.each(["README.md", ...docs])(
   "the relative links of %s resolve",
   (page) => {
     const links = [...prose(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => link)
     expect(links.filter((link) => !resolves(page, link))).toEqual([])
   },
 )
+
+test("the README links to every page", () => {
+  expect(docs).toContain("docs/concepts/glossary.md")
+  const readme = prose("README.md")
+  expect(docs.filter((page) => !readme.includes(`](${page})`))).toEqual([])
+})
