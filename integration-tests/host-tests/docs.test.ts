@@ -3,7 +3,13 @@ import { filesOf, samplesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"
 import { until } from "../support/until"
 
-const PAGES = ["README.md", "docs/guides/recording.md", "docs/guides/corrections.md", "docs/guides/reading.md", "docs/reference/options.md"]
+const PAGES = [
+  "README.md",
+  "docs/guides/recording.md",
+  "docs/guides/corrections.md",
+  "docs/guides/reading.md",
+  "docs/reference/options.md",
+]
 const AUGUST = { from: "2026-08-01T00:00:00.000Z", to: "2026-09-01T00:00:00.000Z" }
 const IMPORT = /^import .*\n/gm
 

@@ -7,7 +7,12 @@ import { filesOf, samplesOf } from "../support/docs"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
 
-const files = filesOf("docs/guides/quotas.md", "docs/guides/reservations.md", "docs/guides/metered-tables.md", "docs/guides/privacy.md")
+const files = filesOf(
+  "docs/guides/quotas.md",
+  "docs/guides/reservations.md",
+  "docs/guides/metered-tables.md",
+  "docs/guides/privacy.md",
+)
 const configuration = samplesOf("docs/guides/quotas.md").find(({ code }) =>
   code.startsWith("// medusa-config.ts"),
 )!.code

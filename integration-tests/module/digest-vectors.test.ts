@@ -3,10 +3,10 @@ import path from "node:path"
 import { expect, test } from "vitest"
 import { useLedger } from "./harness"
 
-const page = readFileSync(path.resolve(__dirname, "../../docs/digests.md"), "utf8")
+const page = readFileSync(path.resolve(__dirname, "../../docs/reference/digests.md"), "utf8")
 const ledger = useLedger()
 
-test("the vectors in docs/digests.md hold", async () => {
+test("the vectors in docs/reference/digests.md hold", async () => {
   const meter = "api_request"
   const events = JSON.parse(/```json\n(.*?)```/s.exec(page)![1]).map((event) => ({ ...event, meter }))
   expect((await ledger.usage.record(events)).keys).toEqual(page.match(/uev_[0-9a-f]{64}/g))

@@ -22,13 +22,10 @@ function resolves(page: string, link: string) {
   return existsSync(path.join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor))
 }
 
-test.each(["README.md", ...docs])(
-  "the relative links of %s resolve",
-  (page) => {
-    const links = [...prose(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => link)
-    expect(links.filter((link) => !resolves(page, link))).toEqual([])
-  },
-)
+test.each(["README.md", ...docs])("the relative links of %s resolve", (page) => {
+  const links = [...prose(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)].map(([, link]) => link)
+  expect(links.filter((link) => !resolves(page, link))).toEqual([])
+})
 
 test("the README links to every page", () => {
   expect(docs).toContain("docs/concepts/glossary.md")

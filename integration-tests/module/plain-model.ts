@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import canonicalize from "canonicalize"
 
-// docs/digests.md, written out plainly. It shares no code with the product, which it is there to check.
+// docs/reference/digests.md, written out plainly. It shares no code with the product, which it is there to check.
 
 const json = canonicalize as unknown as (value: unknown) => string
 const sha256 = (bytes: Buffer | string) => createHash("sha256").update(bytes).digest()

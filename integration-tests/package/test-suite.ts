@@ -19,7 +19,7 @@ export async function runHostSuite(shop: Shop, postgresUrl: string): Promise<voi
   fs.cpSync(SUITES_DIR, path.join(shop.dir, "integration-tests"), { recursive: true })
   shop.write("jest.config.json", JSON.stringify(JEST_CONFIG))
 
-  const page = fs.readFileSync(path.join(ROOT, "docs/testing.md"), "utf8")
+  const page = fs.readFileSync(path.join(ROOT, "docs/guides/testing.md"), "utf8")
   shop.write("integration-tests/docs.spec.ts", /```ts\n(import .*?)```/s.exec(page)![1])
 
   for (const [suite, settings] of Object.entries({ ...SUITES, "docs.spec.ts": SUITES["teardown.spec.ts"] })) {

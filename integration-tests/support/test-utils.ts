@@ -6,7 +6,7 @@ export const SUITES_DIR = path.resolve(__dirname, "../host-tests/fixtures/test-u
 
 const BILLING = { currency: "usd", rates: [{ meter: "sms", unitAmount: 4 }] }
 
-/** The settings of each suite: none for one, and those of docs/testing.md for the other. */
+/** The settings of each suite: none for one, and those of docs/guides/testing.md for the other. */
 export const SUITES: Record<string, NodeJS.ProcessEnv> = {
   "restore.spec.ts": {},
   "teardown.spec.ts": {

@@ -9,7 +9,7 @@ const bigEndian = (integer: string): string => `reinterpretAsFixedString(byteSwa
 const inOrder = (part: string, by: string): string =>
   `arrayStringConcat(arrayMap(pair -> pair.2, arraySort(groupArray((${by}, ${part})))))`
 
-// docs/digests.md gives these bytes. A leaf begins with its instant and key, so leaves sort as events do.
+// docs/reference/digests.md gives these bytes. A leaf begins with its instant and key, so leaves sort as events do.
 const LEAF = `concat(${bigEndian("occurred_ms")}, unhex(key), ${bigEndian("quantity")}, source, '\\x1f', ${CANONICAL_PROPERTIES})`
 
 // Each level of the tree passes these up: events, total, first and last instant, last sequence number, and arrivals.

@@ -1,4 +1,4 @@
--- Measures one selection, of one subject or of all. docs/digests.md gives the bytes that are hashed.
+-- Measures one selection, of one subject or of all. docs/reference/digests.md gives the bytes that are hashed.
 create function usage_measure_selection(s usage_selection, from_rows boolean) returns usage_measurement
 language plpgsql stable as $$
 declare
