@@ -3,7 +3,7 @@ import canonicalize from "canonicalize"
 
 // docs/reference/digests.md, written out plainly. It shares no code with the product, which it is there to check.
 
-const json = canonicalize as unknown as (value: unknown) => string
+const json = (value: unknown) => canonicalize(value)!
 const sha256 = (bytes: Buffer | string) => createHash("sha256").update(bytes).digest()
 const time = (event) => Date.parse(event.occurredAt)
 

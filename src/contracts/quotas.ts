@@ -1,5 +1,5 @@
 import { z } from "zod"
-import { eventFields, parseUsualEvent } from "../core/events/event"
+import { eventFields } from "../core/events/event"
 import type { ParsedEvent, UsageEventInput } from "../core/events/event"
 import * as input from "../core/input"
 import { instant } from "../core/output"
@@ -13,20 +13,12 @@ export { QuotaDecision, QuotaState, RefusalReason } from "../core/quotas/quota"
 const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
 const quantity = input.positiveQuantity
 
-const consumeFields = { meter, subject, quantity, idempotencyKey, source, properties, metadata }
-
-export const consumeSchema = input.inputObject(consumeFields)
+export const consumeSchema = z.compile(
+  input.inputObject({ meter, subject, quantity, idempotencyKey, source, properties, metadata }),
+)
 export type ConsumeInput = z.input<typeof consumeSchema>
 
-/** The whole schema is for what the quick path of events declines, and for the errors. */
-export function parseConsume(value: unknown): ParsedEvent {
-  const usual = parseUsualEvent(value)
-  const fits =
-    usual &&
-    quantity.safeParse(usual.quantity).success &&
-    Object.keys(value!).every((field) => field in consumeFields)
-  return fits ? usual : input.parse(consumeSchema, value)
-}
+export const parseConsume = (value: unknown): ParsedEvent => input.parse(consumeSchema, value)
 
 export const checkQuotaSchema = input.inputObject({
   meter,

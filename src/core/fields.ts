@@ -3,7 +3,7 @@ import { canonicalJson, jsonProblem, tooLong } from "./json"
 import type { JsonObject } from "./json"
 import { ALL_TIME } from "./time"
 
-// The rules for an event's fields, as plain functions: the schemas call them, and so does the hot path.
+// The rules for an event's fields, as plain functions that the schemas call.
 
 export const MAX_NAME_LENGTH = 191
 export const MAX_PROPERTIES_BYTES = 4 * 1024
@@ -13,13 +13,10 @@ export class Wrong {
   constructor(readonly reason: string) {}
 }
 
-const PLAIN_NAME = /^[!-~]{1,191}$/
-
 export function readName(given: string): string | Wrong {
-  if (PLAIN_NAME.test(given)) return given
   const text = given.trim()
   if (text === "") return new Wrong("must not be blank")
-  if (text.length > 2 * MAX_NAME_LENGTH || [...text].length > MAX_NAME_LENGTH) {
+  if (text.length > MAX_NAME_LENGTH && Iterator.from(text).drop(MAX_NAME_LENGTH).some(Boolean)) {
     return new Wrong(`is longer than ${MAX_NAME_LENGTH} characters`)
   }
   return /[\p{Cc}\p{Cs}]/u.test(text) ? new Wrong("holds a control character or a lone surrogate") : text

@@ -1,9 +1,9 @@
-import { IANAZone } from "luxon"
 import { z } from "zod"
 import { UsageError } from "./errors"
 import { MAX_NAME_LENGTH, MAX_PROPERTIES_BYTES, readInstant, readJson, readName, Wrong } from "./fields"
 import { isPlainObject, isStorableText, jsonProblem } from "./json"
 import type { JsonObject, Scalar } from "./json"
+import { isTimeZone } from "./time-zones"
 
 export { MAX_METADATA_BYTES, MAX_NAME_LENGTH, MAX_PROPERTIES_BYTES } from "./fields"
 
@@ -102,7 +102,7 @@ export const optionalInstant = instant.optional()
 
 export const timeZone = z
   .string({ error: expecting("a string") })
-  .refine((zone) => IANAZone.isValidZone(zone), 'must be an IANA time zone, such as "Europe/Warsaw"')
+  .refine(isTimeZone, 'must be an IANA time zone, such as "Europe/Warsaw"')
 
 /** A JSON object, as canonical text. An empty one is the empty string. */
 export function jsonText(maxBytes: number): z.ZodType<string, JsonObject> {

@@ -1,4 +1,3 @@
-import canonicalize from "canonicalize"
 import { ChangedNumber } from "./exact-json"
 
 export type Scalar = string | number | boolean | null
@@ -25,10 +24,19 @@ function sortedCopy(value: unknown): unknown {
   return copy
 }
 
-/** RFC 8785 text: the native text of a sorted copy where one can be made, which is twice as quick as the package. */
+/** A replacer that sorts any keys: unlike an object, a proxy lists them in the order that it is given. */
+function withSortedKeys(_: string, value: unknown): unknown {
+  if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`${value} is not JSON`)
+  return isPlainObject(value) ? new Proxy({ ...value }, { ownKeys: () => Object.keys(value).sort() }) : value
+}
+
+/**
+ * RFC 8785 text, which is JavaScript's own with the keys sorted. The `canonicalize` package takes twice as long,
+ * and is an ES module, which a shop's Jest 29 cannot load.
+ */
 export function canonicalJson(value: unknown): string {
   const sorted = sortedCopy(value)
-  return sorted === UNUSUAL ? canonicalize(value)! : JSON.stringify(sorted)
+  return sorted === UNUSUAL ? JSON.stringify(value, withSortedKeys) : JSON.stringify(sorted)
 }
 
 export function isPlainObject(value: unknown): value is JsonObject {

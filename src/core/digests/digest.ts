@@ -48,8 +48,7 @@ export function snapshotFacts(selection: Selection, measure: Measure): SnapshotF
     firstOccurredAt: isoOrNull(measure.firstOccurredAt),
     lastOccurredAt: isoOrNull(measure.lastOccurredAt),
   }
-  // Not by spreading, which on Node 20 costs more than the hash does.
-  return Object.assign(facts, { digest: digestOf("usnap", Object.assign({ root: measure.root }, facts)) })
+  return { ...facts, digest: digestOf("usnap", { ...facts, root: measure.root }) }
 }
 
 /** Hex hashes by the ISO start of their UTC hour, in time order. */

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto"
-import type { z } from "zod"
+import { z } from "zod"
 import { UsageError } from "../errors"
-import { readInstant, readJson, readName, Wrong } from "../fields"
 import * as input from "../input"
 import { canonicalJson, isPlainObject } from "../json"
 import { keyOf } from "./key"
@@ -22,7 +21,8 @@ export const eventFields = {
   metadata: input.jsonText(input.MAX_METADATA_BYTES).nullish(),
 }
 
-export const eventSchema = input.inputObject(eventFields)
+// Compiled, because every event goes through it.
+export const eventSchema = z.compile(input.inputObject(eventFields))
 
 export type UsageEventInput = z.input<typeof eventSchema>
 export type ParsedEvent = z.output<typeof eventSchema>
@@ -90,39 +90,6 @@ export function toKeyedEvent(event: ParsedEvent, position: number, call: Call): 
   }
 }
 
-const FIELDS = new Set(Object.keys(eventFields))
-const NOT_USUAL = new Wrong("")
-
-const optionalName = (value: unknown): string | Wrong | undefined =>
-  value === undefined ? value : typeof value === "string" ? readName(value) : NOT_USUAL
-
-const optionalJson = (value: unknown, maxBytes: number): string | Wrong | undefined =>
-  value === undefined ? value : isPlainObject(value) ? readJson(value, maxBytes) : NOT_USUAL
-
-/** What the schema gives for a valid event in the usual spelling, at a third of the cost. Null for any other. */
-export function parseUsualEvent(value: unknown): ParsedEvent | null {
-  if (!isPlainObject(value) || value.key !== undefined || !Number.isSafeInteger(value.quantity)) return null
-  for (const field in value) if (!FIELDS.has(field)) return null
-  const instant = value.occurredAt
-  const event = {
-    meter: optionalName(value.meter) ?? NOT_USUAL,
-    subject: optionalName(value.subject) ?? NOT_USUAL,
-    quantity: value.quantity,
-    occurredAt:
-      typeof instant === "string" || instant instanceof Date
-        ? readInstant(instant)
-        : instant === undefined
-          ? instant
-          : NOT_USUAL,
-    source: optionalName(value.source),
-    idempotencyKey: optionalName(value.idempotencyKey),
-    properties: optionalJson(value.properties, input.MAX_PROPERTIES_BYTES),
-    metadata: optionalJson(value.metadata, input.MAX_METADATA_BYTES),
-  }
-  for (const field in event) if (event[field as keyof typeof event] instanceof Wrong) return null
-  return event as ParsedEvent
-}
-
 /** `correct` adds a property to the original's, which may already be at the limit, and its export must import. */
 function parseExportedCorrection(value: unknown, path: string): ParsedEvent | null {
   if (!isPlainObject(value) || !value.key || !isPlainObject(value.properties)) return null
@@ -134,8 +101,7 @@ function parseExportedCorrection(value: unknown, path: string): ParsedEvent | nu
 
 /** The one validation of an event, wherever it comes from. Errors name the field under `path`. */
 export function parseEvent(value: unknown, path: string, now: number): ParsedEvent {
-  const event =
-    parseUsualEvent(value) ?? parseExportedCorrection(value, path) ?? input.parse(eventSchema, value, path)
+  const event = parseExportedCorrection(value, path) ?? input.parse(eventSchema, value, path)
   if (event.occurredAt != null && event.occurredAt > now + DAY_MS) {
     throw new UsageError("invalid_data", `${path}.occurredAt: is more than 24 hours ahead`)
   }

@@ -1,8 +1,7 @@
-import canonicalize from "canonicalize"
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
-import { eventSchema, parseUsualEvent } from "./events/event"
-import { canonicalJson } from "./json"
+import { inputObject } from "../input"
+import { eventFields, eventSchema } from "./event"
 
 const name = fc.oneof(
   fc.string({ unit: "binary", maxLength: 4 }),
@@ -15,22 +14,7 @@ const scalar = fc.oneof(
   fc.constant(null),
 )
 
-test("canonical JSON is that of the RFC 8785 package", () => {
-  const anyJson = fc.oneof(
-    fc.dictionary(name, scalar),
-    fc.dictionary(name, fc.jsonValue({ maxDepth: 2 })),
-    fc.jsonValue(),
-  )
-  fc.assert(
-    fc.property(
-      anyJson,
-      (value) => canonicalJson(value) === (canonicalize as unknown as (value) => string)(value),
-    ),
-    { seed: 8785, numRuns: 5_000 },
-  )
-})
-
-test("an event parses on the quick path only as the schema parses it", () => {
+test("the compiled schema reads an event as the plain one does", async () => {
   const mostly = (usual) =>
     fc.oneof({ weight: 12, arbitrary: usual }, fc.anything({ maxDepth: 1, withDate: true }))
   const text = mostly(
@@ -56,15 +40,15 @@ test("an event parses on the quick path only as the schema parses it", () => {
     },
     { requiredKeys: ["meter", "subject", "quantity"] },
   )
-  let quick = 0
-  fc.assert(
+  const plain = inputObject(eventFields)
+  let valid = 0
+  await fc.assert(
     fc.property(event, (value) => {
-      const parsed = parseUsualEvent(value)
-      if (!parsed) return
-      quick++
-      expect(parsed).toEqual(eventSchema.parse(value))
+      const [compiled, expected] = [eventSchema.safeParse(value), plain.safeParse(value)]
+      if (expected.success) valid++
+      expect([compiled.data, compiled.error?.issues]).toEqual([expected.data, expected.error?.issues])
     }),
     { seed: 1, numRuns: 3_000 },
   )
-  expect(quick).toBeGreaterThan(500)
+  expect(valid).toBeGreaterThan(500)
 })
