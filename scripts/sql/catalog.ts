@@ -16,7 +16,7 @@ const DEFINITIONS = `
     concat_ws(E'\\n', rtrim(pg_get_functiondef(f.oid), E'\\n') || ';', triggers.sql) as sql,
     coalesce(triggers.drops, '{}') as "dropTriggers"
   from pg_proc f, lateral (
-    select string_agg(pg_get_triggerdef(t.oid) || ';', E'\\n' order by tgname) as sql,
+    select string_agg('CREATE OR REPLACE' || substr(pg_get_triggerdef(t.oid), 7) || ';', E'\\n' order by tgname) as sql,
       array_agg(format('drop trigger if exists %I on %s;', tgname, tgrelid::regclass) order by tgname) as drops
     from pg_trigger t where tgfoid = f.oid) triggers
   where pronamespace = 'public'::regnamespace and proname <> 'usage_installation'
