@@ -2,11 +2,16 @@ import { lineName } from "../core/evidence/differences"
 import { formatMoney } from "../core/money"
 import { sum } from "../core/numbers"
 import { formatQuantity } from "../core/quantities"
-import type { PriceStep } from "../core/rating/pricing"
+import { isWhole, prorated } from "../core/rating/inputs"
+import type { Share } from "../core/rating/inputs"
+import type { PriceStep, Pricing } from "../core/rating/pricing"
+import { isBlank } from "../core/rating/rating"
 import type { Line, UsageLine } from "../core/rating/rating"
+import { IN_ADVANCE } from "../core/rating/result"
 import type { PeriodResult } from "../core/rating/result"
 import { decimalsOf } from "../core/rating/terms"
 import type { EvidenceReport } from "../core/evidence/verify"
+import { DAY_MS } from "../core/time"
 import { counted, printable } from "./terminal"
 
 const WIDTH = 76
@@ -15,6 +20,17 @@ type Money = (amount: number | bigint) => string
 
 function withAmount(label: string, amount: string): string {
   return `${printable(label).padEnd(WIDTH - amount.length - 2)}  ${amount}`
+}
+
+/** A quantity over time has up to six decimals of its own. */
+function units(quantity: number, decimals: number): string {
+  if (Number.isInteger(quantity)) return formatQuantity(quantity, decimals)
+  return formatQuantity(Math.round(quantity * 1e6), decimals + 6)
+}
+
+function daysOf({ ms, cycleMs }: Share): string {
+  const days = (length: number): string => (length / DAY_MS).toLocaleString("en-US", { maximumFractionDigits: 6 })
+  return `${days(ms)} of ${days(cycleMs)} days`
 }
 
 function quantityOf({ aggregation, property, cumulative, ...line }: UsageLine, decimals: number): string {
@@ -29,65 +45,92 @@ function quantityOf({ aggregation, property, cumulative, ...line }: UsageLine, d
 }
 
 function stepOf(
-  { units, unitAmount, perUnits, flatAmount }: PriceStep,
+  { units: count, unitAmount, perUnits, flatAmount }: PriceStep,
   packages: boolean,
   money: Money,
   decimals: number,
 ): string {
   const per = packages || perUnits === 10 ** decimals ? "" : ` per ${formatQuantity(perUnits, decimals)}`
   const flat = flatAmount === 0 ? "" : ` + ${money(flatAmount)} flat`
-  return `${packages ? counted(units, "package") : formatQuantity(units, decimals)} × ${money(unitAmount)}${per}${flat}`
+  return `${packages ? counted(count, "package") : units(count, decimals)} × ${money(unitAmount)}${per}${flat}`
 }
 
-function arithmeticOf(line: UsageLine, money: Money, decimals: number): string[] {
+function isRounded({ steps }: Pricing): boolean {
+  const micros = sum(steps.map((step) => {
+    const scaled = Number.isInteger(step.units) ? BigInt(step.units) * 1_000_000n : BigInt(Math.round(step.units * 1e6))
+    return scaled * BigInt(step.unitAmount)
+  }))
+  return micros % (BigInt(steps[0].perUnits) * 1_000_000n) !== 0n
+}
+
+function arithmeticOf(line: UsageLine, { terms, inputs }: PeriodResult, money: Money): string[] {
   const { pricing, cumulative } = line
+  const decimals = decimalsOf(terms, line.meter)
   const text = [quantityOf(line, decimals)]
   if (!pricing) return [...text, "no rate prices this usage"]
+  const { overTime, prior, includedUnits, limitedBy } = pricing
   if (pricing.netNegative) text.push("corrections outweigh the usage, so it is priced as 0")
-  if (pricing.includedUnits > 0) {
-    const included = formatQuantity(pricing.includedUnits, decimals)
-    text.push(`less ${included} included leaves ${formatQuantity(pricing.billableQuantity, decimals)}`)
-  }
+  if (overTime) text.push(`over time that is ${units(overTime.quantity, decimals)} for one ${overTime.per}`)
+  if (prior?.quantity) text.push(`plus ${units(prior.quantity, decimals)} used earlier in the cycle`)
+  if (includedUnits > 0)
+    text.push(`less ${units(includedUnits, decimals)} included leaves ${units(pricing.billableQuantity, decimals)}`)
   const steps = pricing.steps.map(
     (step, index) => (index > 0 ? "+ " : "") + stepOf(step, pricing.model === "package", money, decimals),
   )
-  const exact = sum(pricing.steps.map((step) => BigInt(step.units) * BigInt(step.unitAmount)))
-  const rounded = exact % BigInt(pricing.steps[0].perUnits) === 0n ? "" : ", rounded down"
+  const rounded = isRounded(pricing) ? ", rounded down" : ""
   text.push(...steps.slice(0, -1), `${steps.at(-1)} = ${money(pricing.subtotal)}${rounded}`)
+  if (pricing.prorated !== undefined) text.push(`for ${daysOf(inputs!.share)}: ${money(pricing.prorated)}`)
   const whole = (cumulative ?? line).amount
-  if (pricing.limitedBy) {
-    text.push(
-      `${pricing.limitedBy === "minimum" ? "raised to the minimum" : "capped at the maximum"} of ${money(whole)}`,
-    )
-  }
+  if (limitedBy === "maximum")
+    text.push(`capped at the maximum of ${money(terms.rates![line.rate!].maximumAmount!)}`)
+  if (prior?.amount) text.push(`less ${money(prior.amount)} for the earlier usage`)
+  if (limitedBy === "minimum") text.push(`raised to the minimum of ${money(whole)}`)
   if (cumulative) text.push(`less ${money(whole - line.amount)} billed before`)
   return text
 }
 
-function isUnchanged(line: Line): boolean {
-  return line.type === "usage" && line.cumulative !== undefined && line.eventCount === 0 && line.amount === 0
+/** In an adjustment these lines hold differences, which the whole period's figures would not explain. */
+function explanationOf(line: Line, result: PeriodResult, money: Money): string[] {
+  if (line.type === "usage") return arithmeticOf(line, result, money)
+  const { terms, inputs, revision } = result
+  if (!inputs || revision > 0) return []
+  const { share, advance } = inputs
+  switch (line.type) {
+    case "base":
+      if (advance) return [`${daysOf({ ...advance, ms: advance.unusedMs })} were paid in advance and not used`]
+      return isWhole(share) ? [] : [`${money(terms.baseAmount!)} for ${daysOf(share)}`]
+    case "rounding":
+      return ["the fractions that the lines above left over, together"]
+    case "discount":
+      return [`${terms.discountPercent}% of the usage`]
+    case "minimum":
+      return [`up to ${money(prorated(terms.minimumAmount, share))}${isWhole(share) ? "" : `, the minimum for ${daysOf(share)}`}`]
+  }
 }
 
-function resultOf({ revision, closedAt, terms, lines, total, digest }: PeriodResult, money: Money): string[] {
+function titleOf({ revision, closedAt, to }: PeriodResult): string {
+  if (revision === IN_ADVANCE) return `In advance until ${to}, billed ${closedAt}`
+  return `Result ${revision}, ${revision === 0 ? "closed" : "adjusted"} ${closedAt}`
+}
+
+function resultOf(result: PeriodResult, money: Money): string[] {
   return [
-    `Result ${revision}, ${revision === 0 ? "closed" : "adjusted"} ${closedAt}`,
-    ...lines
-      .filter((line) => !isUnchanged(line))
+    titleOf(result),
+    ...result.lines
+      .filter((line) => !isBlank(line))
       .flatMap((line) => [
         withAmount(`  ${lineName(line)}`, money(line.amount)),
-        ...(line.type === "usage"
-          ? arithmeticOf(line, money, decimalsOf(terms, line.meter)).map((text) => `      ${text}`)
-          : []),
+        ...explanationOf(line, result, money).map((text) => `      ${text}`),
       ]),
-    withAmount("  Total", money(total)),
-    `  ${digest}`,
+    withAmount("  Total", money(result.total)),
+    `  ${result.digest}`,
     "",
   ]
 }
 
 /** A verified file as a customer reads it: each line with its arithmetic, and the digests to compare. */
 export function statementOf({ results, eventCount }: EvidenceReport): string[] {
-  const [{ subject, from, to, currency }] = results
+  const { subject, from, to, currency } = results[results.length - 1]
   const money: Money = (amount) => formatMoney(amount, currency)
   const total = withAmount("All results", money(sum(results.map((result) => result.total))))
   return [

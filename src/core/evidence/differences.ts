@@ -4,15 +4,18 @@ import type { EvidenceResult } from "./format"
 import { canonicalJson } from "../json"
 import { lineId } from "../rating/rating"
 import type { Line, UsageLine } from "../rating/rating"
-import { hasOwnDigest, usageLines } from "../rating/result"
+import { hasOwnDigest, IN_ADVANCE, usageLines } from "../rating/result"
 
 const MAX_HOURS_NAMED = 5
 const MAX_VALUE_SHOWN = 80
 
+const FIXED_NAMES = { base: "base amount", rounding: "rounding", discount: "discount", minimum: "minimum top-up" }
+
 export function lineName(line: Line): string {
-  if (line.type !== "usage") return line.type === "base" ? "base amount" : "minimum top-up"
+  if (line.type !== "usage") return FIXED_NAMES[line.type]
   const where = Object.entries(line.where ?? {}).map(([name, value]) => `${name} = ${JSON.stringify(value)}`)
-  return where.length > 0 ? `${line.meter} (${where.join(", ")})` : line.meter
+  const name = where.length > 0 ? `${line.meter} (${where.join(", ")})` : line.meter
+  return line.from ? `${name} from ${line.from}` : name
 }
 
 function fieldDifferences(stated: object, derived: object, except: string[]): string[] {
@@ -78,5 +81,6 @@ export function resultDifferences(stated: EvidenceResult, derived: EvidenceResul
   if (found.length === 0 && canonicalJson(stated) !== canonicalJson(derived)) {
     found.push(": its lines or their hour hashes are repeated, missing or out of order")
   }
-  return found.map((text) => `Result ${derived.result.revision}${text}.`)
+  const { revision } = derived.result
+  return found.map((text) => `${revision === IN_ADVANCE ? "The base in advance" : `Result ${revision}`}${text}.`)
 }

@@ -5,12 +5,12 @@ import type { PeriodResult } from "../rating/result"
 export const EVIDENCE_FORMAT = "medusa-usage-evidence"
 
 /**
- * An evidence file is NDJSON: the header, each result in order of revision, the events by meter and then by
+ * An evidence file is NDJSON: the header, each result in order of revision (a base billed in advance first), the events by meter and then by
  * `(occurredAt, key)`, and the end. Every value in it follows from the digests, so none can change unseen.
  */
 export type EvidenceRecord = EvidenceHeader | EvidenceResult | EvidenceEvent | EvidenceEnd
 
-export type EvidenceHeader = { type: "header"; format: typeof EVIDENCE_FORMAT; version: 1; periodId: string }
+export type EvidenceHeader = { type: "header"; format: typeof EVIDENCE_FORMAT; version: PeriodResult["version"]; periodId: string }
 
 export type EvidenceResult = {
   type: "result"

@@ -4,7 +4,8 @@ import { EVIDENCE_FORMAT } from "./format"
 import type { EvidenceRecord } from "./format"
 import * as input from "../input"
 import { isPlainObject } from "../json"
-import { AGGREGATIONS } from "../events/selection"
+import { Inputs } from "../rating/inputs"
+import { LINE_TYPES } from "../rating/rating"
 import { FrozenTerms } from "../rating/terms"
 
 // Digests cover values, not their spelling. So each value has one spelling here, or it could change unseen.
@@ -18,21 +19,24 @@ const text = z
   .refine((value) => value.isWellFormed(), "holds a lone surrogate")
 const count = z.int().nonnegative()
 
-const meters = z.record(
-  z.string(),
-  z.looseObject({ aggregation: z.enum(AGGREGATIONS), property: z.string().optional() }),
-)
+const version = z.literal([1, 2], "is neither 1 nor 2: a later medusa-usage may read this file")
 
 /** Only what is needed to compute a result again: the rest is compared with the outcome. */
-export const resultSchema = z.looseObject({
-  version: z.literal(1, "is not 1: a later medusa-usage may read this file"),
-  subject: text,
-  from: instant,
-  to: instant,
-  closedAt: instant,
-  terms: FrozenTerms.extend({ meters: meters.optional() }),
-  lines: z.array(z.looseObject({ type: z.enum(["usage", "base", "minimum"]) })),
-})
+export const resultSchema = z
+  .looseObject({
+    version,
+    subject: text,
+    from: instant,
+    to: instant,
+    closedAt: instant,
+    terms: FrozenTerms,
+    inputs: Inputs.optional(),
+    lines: z.array(z.looseObject({ type: z.enum(LINE_TYPES) })),
+  })
+  .refine((result) => (result.version === 2) === (result.inputs !== undefined), {
+    path: ["inputs"],
+    error: "belongs in every result of version 2, and in no other",
+  })
 
 const recordSchema = z.discriminatedUnion(
   "type",
@@ -40,7 +44,7 @@ const recordSchema = z.discriminatedUnion(
     z.strictObject({
       type: z.literal("header"),
       format: z.literal(EVIDENCE_FORMAT),
-      version: z.literal(1, "is not 1: a later medusa-usage may read this file"),
+      version,
       periodId: text,
     }),
     z.strictObject({

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { evidenceOf, sampleEvidence, sampleEvents } from "../../../integration-tests/support/sample-evidence"
+import { evidenceOf, sampleEvidence, sampleEvidenceOfVersion2, sampleEvents } from "../../../integration-tests/support/sample-evidence"
 import { digestOf } from "../digests/digest"
 import { verifyEvidence } from "./verify"
 
@@ -85,6 +85,46 @@ describe("verifyEvidence", () => {
     expect(tried).toBeGreaterThan(1000)
     expect(passed).toEqual([])
   }, 60_000)
+
+  it("accepts version 2, with a base in advance and an adjustment for a changed input", async () => {
+    const { problems, results } = await verify(sampleEvidenceOfVersion2())
+    expect(problems).toEqual([])
+    const amounts = results.map(({ lines }) => lines.map(({ type, amount }) => `${type} ${amount}`).join(", "))
+    expect(amounts.slice(0, 2)).toEqual([
+      "base 645",
+      "base -145, usage 45, usage 2, usage 750, usage 3, usage 0, rounding 1, discount -100, minimum 799",
+    ])
+    expect(results.map(({ revision }) => revision)).toEqual([-1, 0, 1, 2])
+  })
+
+  it("fails once any input, or anything in a base in advance, is changed", async () => {
+    const records = sampleEvidenceOfVersion2()
+    const changed = [
+      ...mutationsOf(records[0]).map((header) => records.with(0, header)),
+      ...mutationsOf(records[1]).map((advance) => records.with(1, advance)),
+      ...[2, 4].flatMap((at) => [
+        ...mutationsOf(records[at].result.inputs).map((inputs) =>
+          records.with(at, { ...records[at], result: { ...records[at].result, inputs } }),
+        ),
+      ]),
+    ]
+    expect(changed.length).toBeGreaterThan(300)
+    for (const file of changed) expect((await verify(file)).ok).toBe(false)
+  }, 60_000)
+
+  it.each([
+    [(inputs) => (inputs.share.ms *= 2), "line seats: amount is 750 but should be 1500"],
+    [(inputs) => (inputs.advance.unusedMs = 0), "line base amount: nothing in the file gives this line"],
+    [(inputs) => (inputs.advance.ms += 1), "does not take the base in advance as it was billed"],
+    [(inputs) => (inputs.includedUnits[1] = 2000), "line tokens: amount is 2 but should be 0"],
+    [(inputs) => (inputs.prior.totals[1] = "700"), "line tokens: amount is 2 but should be 3"],
+  ])("catches a changed input under a digest that was made to fit (%#)", async (change, problem) => {
+    const records = sampleEvidenceOfVersion2()
+    const { result } = records[2]
+    change(result.inputs)
+    result.digest = digestOf("uper", { ...result, digest: undefined })
+    expect(await problemsOf(records)).toContain(problem)
+  })
 
   it("never throws on a damaged file", async () => {
     const file = sampleEvidence()

@@ -1,13 +1,15 @@
 import { messageOf } from "../errors"
+import { advanceDifferences } from "./advance"
 import { resultDifferences } from "./differences"
-import type { EvidenceEnd, EvidenceEvent, EvidenceRecord, EvidenceResult } from "./format"
+import type { EvidenceEnd, EvidenceEvent, EvidenceHeader, EvidenceRecord, EvidenceResult } from "./format"
 import { parseRecord } from "./records"
-import { lineId, lineSelections, linesOf } from "../rating/rating"
+import { hasLine, lineSelections, linesOf } from "../rating/rating"
 import type { LineSelection, RatedPeriod } from "../rating/rating"
-import { nextResult, periodIdOf, periodOf, usageLines } from "../rating/result"
+import { IN_ADVANCE, nextResult, periodIdOf, periodOf } from "../rating/result"
 import type { PeriodResult } from "../rating/result"
 import { matches } from "../events/selection"
 import { leafOf, Tally } from "../digests/tally"
+import type { TalliedEvent } from "../digests/tally"
 import { contains } from "../time"
 
 export type EvidenceReport = {
@@ -21,9 +23,16 @@ export type EvidenceReport = {
 
 const MAX_BAD_LINES = 20
 
-function selects({ match, except }: LineSelection, { properties }: EvidenceEvent): boolean {
-  return (!match || matches(properties, match)) && !except.some((filter) => matches(properties, filter))
+function selects(selection: LineSelection, { properties, occurredAt }: TalliedEvent): boolean {
+  const { match, except } = selection
+  return (
+    contains(selection, occurredAt) &&
+    (!match || matches(properties, match)) &&
+    !except.some((filter) => matches(properties, filter))
+  )
 }
+
+const selectionId = ({ rate, from, meter }: LineSelection): string => `${rate}:${from}:${meter}`
 
 function inOrder(previous: EvidenceEvent, event: EvidenceEvent): boolean {
   if (previous.meter !== event.meter) return previous.meter < event.meter
@@ -34,10 +43,12 @@ function inOrder(previous: EvidenceEvent, event: EvidenceEvent): boolean {
 
 /** Takes a file's records in turn, and throws on one that does not belong where it stands. */
 class Replay {
-  periodId: string | null = null
+  header: EvidenceHeader | null = null
   end: EvidenceEnd | null = null
   eventCount = 0
-  readonly stated: EvidenceResult[] = []
+  private advance: EvidenceResult | null = null
+  /** The close and its adjustments. */
+  private readonly stated: EvidenceResult[] = []
   private period: RatedPeriod | null = null
   private previous: EvidenceEvent | null = null
   private readonly meters: string[] = []
@@ -47,48 +58,60 @@ class Replay {
 
   take(record: EvidenceRecord): void {
     if (this.end) throw new Error("it comes after the end of the evidence")
-    if ((record.type === "header") !== (this.periodId === null))
+    if ((record.type === "header") !== (this.header === null))
       throw new Error("the header must come first, once")
-    if (record.type === "header") this.periodId = record.periodId
+    if (record.type === "header") this.header = record
     else if (record.type === "result") this.takeResult(record)
     else if (record.type === "event") this.takeEvent(record)
     else this.end = record
   }
 
+  get results(): PeriodResult[] {
+    return [...(this.advance ? [this.advance] : []), ...this.stated].map(({ result }) => result)
+  }
+
   differences(): string[] {
-    const { period, end, stated, eventCount } = this
-    if (!period) return ["The file holds no result."]
-    const found: string[] = []
-    const selections = lineSelections(period, this.meters)
-    const earlier: PeriodResult[] = []
-    for (const [revision, record] of stated.entries()) {
-      const measures = selections.map((line) =>
-        (this.tallies.get(lineId(line))?.[revision] ?? new Tally(line)).finish(),
-      )
-      const hoursByLine = new Map(selections.map((line, index) => [lineId(line), measures[index].hours]))
-      const result = nextResult(
-        period,
-        linesOf(period, selections, measures),
-        earlier,
-        record.result.closedAt,
-      )
-      const hours = usageLines(result.lines).map((line) => hoursByLine.get(lineId(line))!)
-      found.push(...resultDifferences(record, { type: "result", result, hours }))
-      earlier.push(result)
-    }
-    if (this.periodId !== periodIdOf(period.subject, period.from) || this.periodId !== period.id) {
-      found.push("The header and the results do not name the same period.")
-    }
-    if (end?.results !== stated.length || end.events !== eventCount) {
+    const { header, advance, period, end, results, eventCount } = this
+    if (results.length === 0) return ["The file holds no result."]
+    const found = [
+      ...(advance ? advanceDifferences(advance, this.stated[0]?.result) : []),
+      ...(period ? this.usageDifferences(period) : []),
+    ]
+    const isOfHeader = ({ periodId, subject, from, version }: PeriodResult): boolean =>
+      periodId === header!.periodId &&
+      periodId === periodIdOf(subject, Date.parse(from)) &&
+      version === header!.version
+    if (!results.every(isOfHeader)) found.push("The header and the results do not name the same period.")
+    if (end?.results !== results.length || end.events !== eventCount) {
       found.push(
-        `The last line counts ${end?.results} results and ${end?.events} events, but the file has ${stated.length} and ${eventCount}.`,
+        `The last line counts ${end?.results} results and ${end?.events} events, but the file has ${results.length} and ${eventCount}.`,
       )
     }
     return found
   }
 
+  private usageDifferences(closed: RatedPeriod): string[] {
+    const selections = lineSelections(closed, this.meters)
+    const earlier: PeriodResult[] = []
+    return this.stated.flatMap((record, revision) => {
+      const measures = selections.map((line) =>
+        (this.tallies.get(selectionId(line))?.[revision] ?? new Tally(line)).finish(),
+      )
+      // The window and the terms are those of the close. Each result has inputs of its own.
+      const period = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed
+      const result = nextResult(period, linesOf(period, selections, measures), earlier, record.result.closedAt)
+      const hours = measures.filter((measure, index) => hasLine(selections[index], measure)).map((measure) => measure.hours)
+      earlier.push(result)
+      return resultDifferences(record, { type: "result", result, hours })
+    })
+  }
+
   private takeResult(record: EvidenceResult): void {
     if (this.eventCount > 0) throw new Error("a result comes after events")
+    if (record.result.revision === IN_ADVANCE && !this.advance && !this.period) {
+      this.advance = record
+      return
+    }
     this.period ??= periodOf(record.result)
     this.stated.push(record)
   }
@@ -107,7 +130,7 @@ class Replay {
     if (meter !== previous?.meter) this.startMeter(period, meter)
     this.previous = record
 
-    const { tallies } = this.linesOfMeter.find(({ selection }) => selects(selection, record))!
+    const { tallies } = this.linesOfMeter.find(({ selection }) => selects(selection, event))!
     const leaf = leafOf(event)
     for (let covering = revision; covering < tallies.length; covering++) tallies[covering].add(event, leaf)
   }
@@ -117,7 +140,7 @@ class Replay {
     this.linesOfMeter = lineSelections(period, [meter])
       .filter((selection) => selection.meter === meter)
       .map((selection) => ({ selection, tallies: this.stated.map(() => new Tally(selection)) }))
-    for (const { selection, tallies } of this.linesOfMeter) this.tallies.set(lineId(selection), tallies)
+    for (const { selection, tallies } of this.linesOfMeter) this.tallies.set(selectionId(selection), tallies)
   }
 }
 
@@ -130,7 +153,7 @@ export async function verifyEvidence(
   const report = (...more: string[]): EvidenceReport => ({
     ok: problems.length + more.length === 0,
     problems: [...problems, ...more],
-    results: replay.stated.map(({ result }) => result),
+    results: replay.results,
     eventCount: replay.eventCount,
   })
 
@@ -144,13 +167,13 @@ export async function verifyEvidence(
       replay.take(parseRecord(text))
     } catch (error) {
       const why = error instanceof SyntaxError ? "it is not complete JSON" : messageOf(error)
-      if (replay.periodId === null) return report(`This is not an evidence file. Line ${number}: ${why}.`)
+      if (replay.header === null) return report(`This is not an evidence file. Line ${number}: ${why}.`)
       problems.push(`Line ${number} of the file: ${why}.`)
       if (problems.length === MAX_BAD_LINES) return report("The rest of the file was not read.")
     }
   }
 
-  if (replay.periodId === null) return report("The file is empty.")
+  if (replay.header === null) return report("The file is empty.")
   if (!replay.end)
     return report(`The file is truncated: it stops at line ${number}, before its end. Download it again.`)
   try {

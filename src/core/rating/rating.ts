@@ -1,28 +1,38 @@
 import { z } from "zod"
 import { namedAggregation, snapshotFacts } from "../digests/digest"
+import { Aggregation } from "../events/selection"
+import type { Measure } from "../events/selection"
 import { propertyFilter } from "../input"
-import type { PropertyFilter } from "../input"
+import { instant } from "../output"
+import { iso } from "../time"
+import type { Window } from "../time"
 import { FixedLine } from "./charges"
 import type { Charges } from "./charges"
+import type { Inputs } from "./inputs"
 import { Pricing } from "./pricing"
-import { Aggregation, filterOrNull, SUM } from "../events/selection"
-import type { Measure, Selection } from "../events/selection"
+import type { LineSelection } from "./selections"
 import type { FrozenTerms } from "./terms"
-import type { Window } from "../time"
 import { chargesOfVersion1 } from "./version-1"
+import { chargesOfVersion2 } from "./version-2"
 
 export { totalOf } from "./charges"
+export { lineSelections } from "./selections"
+export type { LineSelection } from "./selections"
 
 /** A period keeps the version of the rules that it was opened under. */
-export type Rules = { version?: 1; terms: FrozenTerms }
+export type Rules = { terms: FrozenTerms } & ({ version?: 1; inputs?: never } | { version: 2; inputs: Inputs })
 
 export type RatedPeriod = Window & Rules & { id: string; subject: string }
+
+/** In the order in which a bill's lines are worked out. */
+export const LINE_TYPES = ["base", "usage", "rounding", "discount", "minimum"] as const
 
 export const UsageLine = Aggregation.partial().extend({
   type: z.literal("usage"),
   meter: z.string(),
   rate: z.int().nullable().describe("The index in `terms.rates`, or null for usage that no rate prices."),
   where: propertyFilter.nullable(),
+  from: instant.optional().describe("Where it starts after its period does, because a rate was added then."),
   quantity: z.int(),
   eventCount: z.int(),
   usageDigest: z.string(),
@@ -38,37 +48,20 @@ export type UsageLine = z.infer<typeof UsageLine>
 export const Line = z.union([UsageLine, FixedLine])
 export type Line = z.infer<typeof Line>
 
-export type LineSelection = Selection & { subject: string; rate: number | null }
-
 /** Tells a line from the others of its period, in every revision. */
-export function lineId(line: FixedLine | { meter: string; rate: number | null }): string {
+export function lineId(line: FixedLine | { meter: string; rate: number | null; from?: unknown }): string {
   if (!("meter" in line)) return line.type
-  return line.rate === null ? `unpriced:${line.meter}` : `rate:${line.rate}`
+  return line.rate === null ? `unpriced:${typeof line.from === "string" ? line.from : ""}:${line.meter}` : `rate:${line.rate}`
 }
 
-/** Splits a period's events into its lines: each is in exactly one, that of the first rate it matches. */
-export function lineSelections(period: RatedPeriod, metersWithEvents: string[]): LineSelection[] {
-  const { subject, from, to, terms } = period
-  const rates = terms.rates ?? []
-  const filtersBefore = (meter: string, end: number): (PropertyFilter | null)[] =>
-    rates.slice(0, end).flatMap((rate) => (rate.meter === meter ? [filterOrNull(rate.where)] : []))
-  const selection = (meter: string, rate: number | null): LineSelection => ({
-    meter,
-    subject,
-    from,
-    to,
-    ...(terms.meters && Object.hasOwn(terms.meters, meter) ? terms.meters[meter] : SUM),
-    rate,
-    match: rate === null ? null : filterOrNull(rates[rate].where),
-    except: filtersBefore(meter, rate ?? rates.length).filter((filter) => filter !== null),
-  })
-  const notFullyPriced = [...new Set(metersWithEvents)]
-    .filter((meter) => !filtersBefore(meter, rates.length).includes(null))
-    .sort()
-  return [
-    ...rates.map((rate, index) => selection(rate.meter, index)),
-    ...notFullyPriced.map((meter) => selection(meter, null)),
-  ]
+/** Statements and orders leave such a line out. */
+export function isBlank(line: Line): boolean {
+  return line.type === "usage" && line.eventCount === 0 && line.amount === 0
+}
+
+/** A rate always has its line. Usage that no rate prices has one only where there are events. */
+export function hasLine({ rate }: LineSelection, { eventCount }: Pick<Measure, "eventCount">): boolean {
+  return rate !== null || eventCount > 0
 }
 
 /** What a whole period comes to. It needs no more than `totals[i]`, the total of `terms.rates[i]`. */
@@ -77,17 +70,19 @@ export function chargesOf(rules: Rules, totals: bigint[]): Charges {
     case undefined:
     case 1:
       return chargesOfVersion1(rules.terms, totals)
+    case 2:
+      return chargesOfVersion2(rules.terms, rules.inputs, totals)
   }
 }
 
 /** The lines of a whole period. `measures[i]` is what `selections[i]` came to. */
-export function linesOf(rules: Rules, selections: LineSelection[], measures: Measure[]): Line[] {
+export function linesOf(period: Rules & Pick<Window, "from">, selections: LineSelection[], measures: Measure[]): Line[] {
   const { before, rates, after } = chargesOf(
-    rules,
+    period,
     measures.map(({ total }) => total),
   )
   const usage = selections.flatMap((selection, index): UsageLine[] => {
-    if (selection.rate === null && measures[index].eventCount === 0) return []
+    if (!hasLine(selection, measures[index])) return []
     const { total, eventCount, digest } = snapshotFacts(selection, measures[index])
     return [
       {
@@ -95,6 +90,7 @@ export function linesOf(rules: Rules, selections: LineSelection[], measures: Mea
         meter: selection.meter,
         rate: selection.rate,
         where: selection.match,
+        ...(selection.from > period.from && { from: iso(selection.from) }),
         ...namedAggregation(selection),
         quantity: total,
         eventCount,
@@ -107,5 +103,5 @@ export function linesOf(rules: Rules, selections: LineSelection[], measures: Mea
 }
 
 export function rate(terms: FrozenTerms, selections: LineSelection[], measures: Measure[]): Line[] {
-  return linesOf({ version: 1, terms }, selections, measures)
+  return linesOf({ version: 1, terms, from: Infinity }, selections, measures)
 }

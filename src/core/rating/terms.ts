@@ -1,15 +1,21 @@
 import { z } from "zod"
+import { BILLING_INTERVALS } from "../calendar"
 import * as input from "../input"
 import { isPlainObject } from "../json"
-import { Aggregation, matches } from "../events/selection"
+import { Aggregation, matches, SUM } from "../events/selection"
 
+export { CURRENCY_REQUIRED, lacksCurrency } from "./term-rules"
+
+export const TIME_UNITS = ["cycle", "day", "hour"] as const
 export const QUOTA_WINDOWS = ["period", "hour", "day", "month"] as const
 export type QuotaPer = (typeof QUOTA_WINDOWS)[number]
 
+const NOT_NEGATIVE = "must not be negative"
+
 const money = z
   .int("must be a whole number of minor units, such as cents: for a fraction of one, use perUnits")
-  .nonnegative()
-const count = z.int().nonnegative()
+  .nonnegative(NOT_NEGATIVE)
+const count = z.int("must be a whole number").nonnegative(NOT_NEGATIVE)
 const perUnits = z.int().positive().default(1)
 
 const tiers = z
@@ -31,16 +37,18 @@ const anyRate = {
   includedUnits: count.optional(),
   minimumAmount: money.optional(),
   maximumAmount: money.optional(),
+  perTime: z.enum(TIME_UNITS).optional(),
 }
 
-export const rateSchema = z
-  .discriminatedUnion(
+/** A new price model is a shape here and a case in `stepsOf`. */
+function rateWith<Shared extends typeof anyRate>(shared: Shared) {
+  return z.discriminatedUnion(
     "model",
     [
-      z.strictObject({ ...anyRate, model: z.literal("per_unit").optional(), unitAmount: money, perUnits }),
-      z.strictObject({ ...anyRate, model: z.enum(["graduated", "volume"]), tiers, perUnits }),
+      z.strictObject({ ...shared, model: z.literal("per_unit").optional(), unitAmount: money, perUnits }),
+      z.strictObject({ ...shared, model: z.enum(["graduated", "volume"]), tiers, perUnits }),
       z.strictObject({
-        ...anyRate,
+        ...shared,
         model: z.literal("package"),
         packageSize: z.int().positive(),
         packageAmount: money,
@@ -48,10 +56,12 @@ export const rateSchema = z
     ],
     { error: 'must be a rate whose model is "per_unit" (the default), "graduated", "volume" or "package"' },
   )
-  .refine((rate) => (rate.minimumAmount ?? 0) <= (rate.maximumAmount ?? Infinity), {
-    path: ["minimumAmount"],
-    error: "is above maximumAmount",
-  })
+}
+
+export const rateSchema = rateWith(anyRate).refine(
+  (rate) => (rate.minimumAmount ?? 0) <= (rate.maximumAmount ?? Infinity),
+  { path: ["minimumAmount"], error: "is above maximumAmount" },
+)
 
 const rates = z.array(rateSchema).superRefine((list, context) => {
   list.forEach((rate, index) => {
@@ -77,14 +87,49 @@ const quotaSchema = z.strictObject({
   onFailure: z.enum(["allow", "deny"]).default("allow"),
 })
 
+const PERCENT = "must be a number from 0 to 100, with two decimals at most"
+
+const percent = z
+  .number(PERCENT)
+  .refine((value) => value >= 0 && value <= 100 && Number(value.toFixed(2)) === value, PERCENT)
+
+/** What a trial may override. None has a default, so that terms keep the spelling that their digest covers. */
+const usageTerms = {
+  rates: rates.optional(),
+  quotas: z.array(quotaSchema).optional(),
+  discountPercent: percent.optional(),
+  included: z
+    .strictObject(
+      { amount: money, periods: z.int().positive().optional() },
+      "must be an object such as { amount: 1000 }",
+    )
+    .optional(),
+  prepaid: z.boolean().optional(),
+  spendLimit: money.optional(),
+  onFailure: z.enum(["allow", "deny"]).optional(),
+}
+
+const TRIAL_DAYS = "must be a whole number of days, from 1 to 3,650"
+
+/** The keys that only a subscription can act on. */
+export const CYCLE_KEYS = ["interval", "baseTiming", "usageInterval", "trial"] as const
+
 export const termsSchema = z.strictObject({
   currency: z
     .string("is required, as a three-letter code")
     .regex(/^[A-Za-z]{3}$/, 'must be a three-letter code, such as "usd"'),
   baseAmount: money.optional(),
   minimumAmount: money.optional(),
-  rates: rates.optional(),
-  quotas: z.array(quotaSchema).optional(),
+  ...usageTerms,
+  interval: z.enum(BILLING_INTERVALS).optional(),
+  baseTiming: z.enum(["arrears", "advance"]).optional(),
+  usageInterval: z.literal("month", 'must be "month"').optional(),
+  trial: z
+    .strictObject(
+      { days: z.int(TRIAL_DAYS).min(1).max(3_650), ...usageTerms },
+      "must be an object such as { days: 14 }",
+    )
+    .optional(),
 })
 
 /** Terms as the options give them. */
@@ -93,14 +138,8 @@ export const givenTermsSchema = termsSchema.partial({ currency: true })
 /** ISO 4217's code for no currency: that of the results of a plan that has no prices and names none. */
 export const NO_CURRENCY = "xxx"
 
-export const CURRENCY_REQUIRED = "is required where there are prices"
-
-export function lacksCurrency({ currency, rates, baseAmount, minimumAmount }: Partial<Terms>): boolean {
-  return !currency && Boolean(rates?.length || baseAmount || minimumAmount)
-}
-
 /** `where` holds the host's own property names, which keep their spelling. An undefined key overrides nothing. */
-function camelCaseTerms(value: unknown): unknown {
+export function camelCaseTerms(value: unknown): unknown {
   const renamed = input.camelCaseKeys(value)
   if (!isPlainObject(renamed)) return renamed
   return Object.fromEntries(
@@ -110,7 +149,7 @@ function camelCaseTerms(value: unknown): unknown {
         key,
         ["rates", "tiers", "quotas"].includes(key) && Array.isArray(field)
           ? field.map(camelCaseTerms)
-          : field,
+          : key === "trial" ? camelCaseTerms(field) : field,
       ]),
   )
 }
@@ -130,6 +169,14 @@ export const meterDecimals = z.int().min(0).max(15)
 
 /** Terms as a period keeps them: with the aggregation of every meter that is not a sum, and any decimals. */
 export const FrozenTerms = termsSchema.extend({
+  rates: z
+    .array(
+      rateWith({
+        ...anyRate,
+        from: z.iso.datetime().optional().describe("On a rate that was added to a running period: when."),
+      }),
+    )
+    .optional(),
   meters: z.record(z.string(), Aggregation).optional(),
   decimals: z.record(z.string(), meterDecimals).optional(),
 })
@@ -138,6 +185,10 @@ export type FrozenTerms = z.infer<typeof FrozenTerms>
 /** The decimals with which a bill shows a meter's quantities: those that it had when the period opened. */
 export function decimalsOf({ decimals = {} }: FrozenTerms, meter: string): number {
   return Object.hasOwn(decimals, meter) ? decimals[meter] : 0
+}
+
+export function aggregationOf({ meters }: FrozenTerms, meter: string): Aggregation {
+  return meters && Object.hasOwn(meters, meter) ? meters[meter] : SUM
 }
 
 /** The properties that decide which rate an event of `meter` gets. */

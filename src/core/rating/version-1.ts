@@ -1,14 +1,15 @@
-// The rules of release 0.1.0. Its bills are verified and adjusted with this file, so it never changes.
+// The rules of release 0.1.0. Its bills are verified and adjusted here, so what it computes never changes.
 import { exactNumber, sum } from "../numbers"
 import { totalOf } from "./charges"
 import type { Charges, FixedLine, Priced } from "./charges"
+import { fraction } from "./fraction"
 import { stepsOf } from "./pricing"
 import type { FrozenTerms, Rate } from "./terms"
 
 export function price(rate: Rate, quantity: number): Priced {
   const includedUnits = rate.includedUnits ?? 0
   const billableQuantity = Math.max(0, quantity - includedUnits)
-  const steps = stepsOf(rate, billableQuantity)
+  const steps = stepsOf(rate, fraction(billableQuantity)).map((step) => ({ ...step, units: Number(step.units.numerator) }))
   const forUnits =
     sum(steps.map((step) => BigInt(step.units) * BigInt(step.unitAmount))) / BigInt(steps[0].perUnits)
   const subtotal = exactNumber(
