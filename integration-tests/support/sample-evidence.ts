@@ -63,7 +63,10 @@ export function evidenceOf(
   const [from, to] = [Date.UTC(2026, 2), Date.UTC(2026, 3)]
   const opened = { id: periodIdOf(subject, from), subject, from, to, terms }
   const results: EvidenceResult[] = []
-  const lastRevision = events.reduce((last, { revision }) => Math.max(last, revision), Math.max(0, inputs.length - 1))
+  const lastRevision = events.reduce(
+    (last, { revision }) => Math.max(last, revision),
+    Math.max(0, inputs.length - 1),
+  )
   for (let revision = 0; revision <= lastRevision; revision++) {
     const period: RatedPeriod = inputs[0]
       ? { ...opened, version: 2, inputs: inputs[revision] ?? inputs.at(-1) }
@@ -74,7 +77,12 @@ export function evidenceOf(
       covered.map(({ meter }) => meter),
     )
     const lineOf = ({ meter, properties, occurredAt }: EvidenceEvent): unknown =>
-      selections.find((line) => line.meter === meter && contains(line, Date.parse(occurredAt)) && matches(properties, line.match ?? {}))
+      selections.find(
+        (line) =>
+          line.meter === meter &&
+          contains(line, Date.parse(occurredAt)) &&
+          matches(properties, line.match ?? {}),
+      )
     const measures = selections.map((line) => {
       const tally = new Tally(line)
       for (const one of covered)

@@ -29,7 +29,8 @@ function units(quantity: number, decimals: number): string {
 }
 
 function daysOf({ ms, cycleMs }: Share): string {
-  const days = (length: number): string => (length / DAY_MS).toLocaleString("en-US", { maximumFractionDigits: 6 })
+  const days = (length: number): string =>
+    (length / DAY_MS).toLocaleString("en-US", { maximumFractionDigits: 6 })
   return `${days(ms)} of ${days(cycleMs)} days`
 }
 
@@ -56,10 +57,14 @@ function stepOf(
 }
 
 function isRounded({ steps }: Pricing): boolean {
-  const micros = sum(steps.map((step) => {
-    const scaled = Number.isInteger(step.units) ? BigInt(step.units) * 1_000_000n : BigInt(Math.round(step.units * 1e6))
-    return scaled * BigInt(step.unitAmount)
-  }))
+  const micros = sum(
+    steps.map((step) => {
+      const scaled = Number.isInteger(step.units)
+        ? BigInt(step.units) * 1_000_000n
+        : BigInt(Math.round(step.units * 1e6))
+      return scaled * BigInt(step.unitAmount)
+    }),
+  )
   return micros % (BigInt(steps[0].perUnits) * 1_000_000n) !== 0n
 }
 
@@ -73,7 +78,9 @@ function arithmeticOf(line: UsageLine, { terms, inputs }: PeriodResult, money: M
   if (overTime) text.push(`over time that is ${units(overTime.quantity, decimals)} for one ${overTime.per}`)
   if (prior?.quantity) text.push(`plus ${units(prior.quantity, decimals)} used earlier in the cycle`)
   if (includedUnits > 0)
-    text.push(`less ${units(includedUnits, decimals)} included leaves ${units(pricing.billableQuantity, decimals)}`)
+    text.push(
+      `less ${units(includedUnits, decimals)} included leaves ${units(pricing.billableQuantity, decimals)}`,
+    )
   const steps = pricing.steps.map(
     (step, index) => (index > 0 ? "+ " : "") + stepOf(step, pricing.model === "package", money, decimals),
   )
@@ -97,14 +104,17 @@ function explanationOf(line: Line, result: PeriodResult, money: Money): string[]
   const { share, advance } = inputs
   switch (line.type) {
     case "base":
-      if (advance) return [`${daysOf({ ...advance, ms: advance.unusedMs })} were paid in advance and not used`]
+      if (advance)
+        return [`${daysOf({ ...advance, ms: advance.unusedMs })} were paid in advance and not used`]
       return isWhole(share) ? [] : [`${money(terms.baseAmount!)} for ${daysOf(share)}`]
     case "rounding":
       return ["the fractions that the lines above left over, together"]
     case "discount":
       return [`${terms.discountPercent}% of the usage`]
     case "minimum":
-      return [`up to ${money(prorated(terms.minimumAmount, share))}${isWhole(share) ? "" : `, the minimum for ${daysOf(share)}`}`]
+      return [
+        `up to ${money(prorated(terms.minimumAmount, share))}${isWhole(share) ? "" : `, the minimum for ${daysOf(share)}`}`,
+      ]
   }
 }
 

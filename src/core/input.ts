@@ -21,7 +21,8 @@ export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, 
     }
     return `${path + at() || "input"}: ${issue.message}`
   })
-  throw new UsageError("invalid_data", problems.slice(0, MAX_ISSUES_SHOWN).join("; "))
+  const more = problems.length > MAX_ISSUES_SHOWN ? `; and ${problems.length - MAX_ISSUES_SHOWN} more` : ""
+  throw new UsageError("invalid_data", problems.slice(0, MAX_ISSUES_SHOWN).join("; ") + more)
 }
 
 export const camelCase = (key: string): string =>

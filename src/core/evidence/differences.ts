@@ -9,7 +9,12 @@ import { hasOwnDigest, IN_ADVANCE, usageLines } from "../rating/result"
 const MAX_HOURS_NAMED = 5
 const MAX_VALUE_SHOWN = 80
 
-const FIXED_NAMES = { base: "base amount", rounding: "rounding", discount: "discount", minimum: "minimum top-up" }
+const FIXED_NAMES = {
+  base: "base amount",
+  rounding: "rounding",
+  discount: "discount",
+  minimum: "minimum top-up",
+}
 
 export function lineName(line: Line): string {
   if (line.type !== "usage") return FIXED_NAMES[line.type]
@@ -82,5 +87,7 @@ export function resultDifferences(stated: EvidenceResult, derived: EvidenceResul
     found.push(": its lines or their hour hashes are repeated, missing or out of order")
   }
   const { revision } = derived.result
-  return found.map((text) => `${revision === IN_ADVANCE ? "The base in advance" : `Result ${revision}`}${text}.`)
+  return found.map(
+    (text) => `${revision === IN_ADVANCE ? "The base in advance" : `Result ${revision}`}${text}.`,
+  )
 }

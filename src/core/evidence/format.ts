@@ -10,7 +10,12 @@ export const EVIDENCE_FORMAT = "medusa-usage-evidence"
  */
 export type EvidenceRecord = EvidenceHeader | EvidenceResult | EvidenceEvent | EvidenceEnd
 
-export type EvidenceHeader = { type: "header"; format: typeof EVIDENCE_FORMAT; version: PeriodResult["version"]; periodId: string }
+export type EvidenceHeader = {
+  type: "header"
+  format: typeof EVIDENCE_FORMAT
+  version: PeriodResult["version"]
+  periodId: string
+}
 
 export type EvidenceResult = {
   type: "result"

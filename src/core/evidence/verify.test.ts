@@ -1,7 +1,12 @@
 import { createHash } from "node:crypto"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { evidenceOf, sampleEvidence, sampleEvidenceOfVersion2, sampleEvents } from "../../../integration-tests/support/sample-evidence"
+import {
+  evidenceOf,
+  sampleEvidence,
+  sampleEvidenceOfVersion2,
+  sampleEvents,
+} from "../../../integration-tests/support/sample-evidence"
 import { digestOf } from "../digests/digest"
 import { verifyEvidence } from "./verify"
 
@@ -89,7 +94,9 @@ describe("verifyEvidence", () => {
   it("accepts version 2, with a base in advance and an adjustment for a changed input", async () => {
     const { problems, results } = await verify(sampleEvidenceOfVersion2())
     expect(problems).toEqual([])
-    const amounts = results.map(({ lines }) => lines.map(({ type, amount }) => `${type} ${amount}`).join(", "))
+    const amounts = results.map(({ lines }) =>
+      lines.map(({ type, amount }) => `${type} ${amount}`).join(", "),
+    )
     expect(amounts.slice(0, 2)).toEqual([
       "base 645",
       "base -145, usage 45, usage 2, usage 750, usage 3, usage 0, rounding 1, discount -100, minimum 799",

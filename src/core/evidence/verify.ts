@@ -99,8 +99,15 @@ class Replay {
       )
       // The window and the terms are those of the close. Each result has inputs of its own.
       const period = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed
-      const result = nextResult(period, linesOf(period, selections, measures), earlier, record.result.closedAt)
-      const hours = measures.filter((measure, index) => hasLine(selections[index], measure)).map((measure) => measure.hours)
+      const result = nextResult(
+        period,
+        linesOf(period, selections, measures),
+        earlier,
+        record.result.closedAt,
+      )
+      const hours = measures
+        .filter((measure, index) => hasLine(selections[index], measure))
+        .map((measure) => measure.hours)
       earlier.push(result)
       return resultDifferences(record, { type: "result", result, hours })
     })

@@ -2,7 +2,10 @@ import { z } from "zod"
 import { exactNumber, sum } from "../numbers"
 import type { Pricing } from "./pricing"
 
-export const FixedLine = z.object({ type: z.enum(["base", "rounding", "discount", "minimum"]), amount: z.int() })
+export const FixedLine = z.object({
+  type: z.enum(["base", "rounding", "discount", "minimum"]),
+  amount: z.int(),
+})
 export type FixedLine = z.infer<typeof FixedLine>
 
 export type Priced = { amount: number; pricing: Pricing }

@@ -69,7 +69,8 @@ export function amountOfRate(terms: FrozenTerms, inputs: Inputs, index: number, 
   const exact = isRaised ? minimum : added
 
   const explain = (): Priced => {
-    const whole = (amount: Fraction): number => exactNumber(truncated(amount), `The amount for "${rate.meter}"`)
+    const whole = (amount: Fraction): number =>
+      exactNumber(truncated(amount), `The amount for "${rate.meter}"`)
     const pricing: Pricing = {
       model: rate.model ?? "per_unit",
       netNegative: total < 0n,
@@ -79,7 +80,8 @@ export function amountOfRate(terms: FrozenTerms, inputs: Inputs, index: number, 
       subtotal: whole(listed.amount),
       limitedBy: isRaised ? "minimum" : isLess(upToNow, uncapped) ? "maximum" : null,
     }
-    if (unit !== 1n) pricing.overTime = { per: rate.perTime ?? "cycle", quantity: shown(fraction(total, unit)) }
+    if (unit !== 1n)
+      pricing.overTime = { per: rate.perTime ?? "cycle", quantity: shown(fraction(total, unit)) }
     if (priorText !== null) pricing.prior = { quantity: shown(fraction(prior, unit)), amount: whole(ofPrior) }
     if (isScaled) pricing.prorated = whole(uncapped)
     return { amount: whole(exact), pricing }

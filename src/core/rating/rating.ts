@@ -20,7 +20,9 @@ export { lineSelections } from "./selections"
 export type { LineSelection } from "./selections"
 
 /** A period keeps the version of the rules that it was opened under. */
-export type Rules = { terms: FrozenTerms } & ({ version?: 1; inputs?: never } | { version: 2; inputs: Inputs })
+export type Rules = { terms: FrozenTerms } & (
+  { version?: 1; inputs?: never } | { version: 2; inputs: Inputs }
+)
 
 export type RatedPeriod = Window & Rules & { id: string; subject: string }
 
@@ -51,7 +53,9 @@ export type Line = z.infer<typeof Line>
 /** Tells a line from the others of its period, in every revision. */
 export function lineId(line: FixedLine | { meter: string; rate: number | null; from?: unknown }): string {
   if (!("meter" in line)) return line.type
-  return line.rate === null ? `unpriced:${typeof line.from === "string" ? line.from : ""}:${line.meter}` : `rate:${line.rate}`
+  return line.rate === null
+    ? `unpriced:${typeof line.from === "string" ? line.from : ""}:${line.meter}`
+    : `rate:${line.rate}`
 }
 
 /** Statements and orders leave such a line out. */
@@ -76,7 +80,11 @@ export function chargesOf(rules: Rules, totals: bigint[]): Charges {
 }
 
 /** The lines of a whole period. `measures[i]` is what `selections[i]` came to. */
-export function linesOf(period: Rules & Pick<Window, "from">, selections: LineSelection[], measures: Measure[]): Line[] {
+export function linesOf(
+  period: Rules & Pick<Window, "from">,
+  selections: LineSelection[],
+  measures: Measure[],
+): Line[] {
   const { before, rates, after } = chargesOf(
     period,
     measures.map(({ total }) => total),

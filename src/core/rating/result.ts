@@ -89,7 +89,12 @@ export function nextResult(
   earlier: PeriodResult[],
   closedAt: string,
 ): PeriodResult {
-  return resultOf(period, earlier.length, earlier.length === 0 ? whole : lessEarlier(whole, earlier), closedAt)
+  return resultOf(
+    period,
+    earlier.length,
+    earlier.length === 0 ? whole : lessEarlier(whole, earlier),
+    closedAt,
+  )
 }
 
 /** The base of `paid`, a window that starts with the period and is `share` of its cycle. */
@@ -100,7 +105,12 @@ export function advanceResult(
 ): PeriodResult {
   const { id, subject, from, to, terms } = paid
   const lines: Line[] = [{ type: "base", amount: prorated(terms.baseAmount, share) }]
-  return resultOf({ id, subject, from, to, terms, version: 2, inputs: { share } }, IN_ADVANCE, lines, closedAt)
+  return resultOf(
+    { id, subject, from, to, terms, version: 2, inputs: { share } },
+    IN_ADVANCE,
+    lines,
+    closedAt,
+  )
 }
 
 export function hasOwnDigest({ digest, ...result }: PeriodResult): boolean {
@@ -124,5 +134,7 @@ export function coverSameUsage(left: Line[], right: Line[]): boolean {
 
 /** Whether `last` was rated with these events and inputs, so that an adjustment would have nothing to say. */
 export function isUpToDate(last: PeriodResult, { inputs }: RatedPeriod, lines: Line[]): boolean {
-  return coverSameUsage(lines, last.lines) && canonicalJson(inputs ?? null) === canonicalJson(last.inputs ?? null)
+  return (
+    coverSameUsage(lines, last.lines) && canonicalJson(inputs ?? null) === canonicalJson(last.inputs ?? null)
+  )
 }

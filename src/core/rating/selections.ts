@@ -19,7 +19,12 @@ export function lineSelections(
     const starts = from === undefined ? period.from : Date.parse(from)
     return { meter, filter: filterOrNull(where), from: Math.min(Math.max(starts, period.from), period.to) }
   })
-  const selection = (meter: string, rate: number | null, window: Window, earlier: Placed[]): LineSelection => ({
+  const selection = (
+    meter: string,
+    rate: number | null,
+    window: Window,
+    earlier: Placed[],
+  ): LineSelection => ({
     meter,
     subject,
     ...window,

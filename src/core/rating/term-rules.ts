@@ -38,7 +38,10 @@ function rateProblems(terms: Partial<Terms>, aggregationOf: (meter: string) => s
 }
 
 /** What is wrong between the keys of whole terms, such as a plan with a subscription's overrides. */
-export function termsProblems(terms: Partial<Terms>, aggregationOf: (meter: string) => string): TermsProblem[] {
+export function termsProblems(
+  terms: Partial<Terms>,
+  aggregationOf: (meter: string) => string,
+): TermsProblem[] {
   const problems = rateProblems(terms, aggregationOf)
   if (terms.trial && problems.length === 0) {
     const ofTrial = rateProblems(termsOfTrial(terms), aggregationOf)

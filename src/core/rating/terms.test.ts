@@ -69,3 +69,8 @@ it("gives a trial its overrides, and no base or minimum of any kind", () => {
     discountPercent: 100,
   })
 })
+
+it("says how many mistakes there are beyond the five that it names", () => {
+  const rates = Array.from({ length: 8 }, (_, n) => ({ meter: `m${n}`, unitAmount: -1 }))
+  expect(() => parse(termsSchema, { currency: "usd", rates })).toThrow(/rates\[4\][^;]*; and 3 more$/)
+})

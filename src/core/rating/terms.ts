@@ -149,7 +149,9 @@ export function camelCaseTerms(value: unknown): unknown {
         key,
         ["rates", "tiers", "quotas"].includes(key) && Array.isArray(field)
           ? field.map(camelCaseTerms)
-          : key === "trial" ? camelCaseTerms(field) : field,
+          : key === "trial"
+            ? camelCaseTerms(field)
+            : field,
       ]),
   )
 }

@@ -9,7 +9,10 @@ import type { FrozenTerms, Rate } from "./terms"
 export function price(rate: Rate, quantity: number): Priced {
   const includedUnits = rate.includedUnits ?? 0
   const billableQuantity = Math.max(0, quantity - includedUnits)
-  const steps = stepsOf(rate, fraction(billableQuantity)).map((step) => ({ ...step, units: Number(step.units.numerator) }))
+  const steps = stepsOf(rate, fraction(billableQuantity)).map((step) => ({
+    ...step,
+    units: Number(step.units.numerator),
+  }))
   const forUnits =
     sum(steps.map((step) => BigInt(step.units) * BigInt(step.unitAmount))) / BigInt(steps[0].perUnits)
   const subtotal = exactNumber(

@@ -35,7 +35,10 @@ const anyRate = fc
       { model: "graduated", tiers, perUnits: 4 },
       { model: "package", packageSize: 6, packageAmount: 11 },
     ),
-    fc.record({ includedUnits: fc.nat(10), maximumAmount: fc.integer({ min: 20, max: 60 }) }, { requiredKeys: [] }),
+    fc.record(
+      { includedUnits: fc.nat(10), maximumAmount: fc.integer({ min: 20, max: 60 }) },
+      { requiredKeys: [] },
+    ),
   )
   .map(([model, limits]) => ({ meter: "api", ...model, ...limits }))
 
@@ -44,7 +47,9 @@ describe("a whole period", () => {
     fc.assert(
       fc.property(anyRate, fc.nat(20), fc.integer({ min: -5, max: 60 }), (rate, minimumAmount, quantity) => {
         const terms = termsOf({ rates: [{ ...rate, minimumAmount }] })
-        expect(bill({ rates: terms.rates }, [quantity])[0].amount).toBe(price(terms.rates![0], quantity).amount)
+        expect(bill({ rates: terms.rates }, [quantity])[0].amount).toBe(
+          price(terms.rates![0], quantity).amount,
+        )
       }),
       { seed: 17, numRuns: 500 },
     ))
@@ -58,13 +63,9 @@ describe("a whole period", () => {
 
   it("discounts usage and rounding but not the base, and then tops up", () => {
     const rates = ["a", "b"].map((meter) => ({ meter, unitAmount: 1, perUnits: 2 }))
-    expect(amounts({ baseAmount: 100, minimumAmount: 1000, discountPercent: 10.01, rates }, [999, 999])).toEqual([
-      "base 100",
-      "usage 499",
-      "usage 499",
-      "rounding 1",
-      "discount -99",
-    ])
+    expect(
+      amounts({ baseAmount: 100, minimumAmount: 1000, discountPercent: 10.01, rates }, [999, 999]),
+    ).toEqual(["base 100", "usage 499", "usage 499", "rounding 1", "discount -99"])
     expect(amounts({ minimumAmount: 50, discountPercent: 100, rates }, [20, 0]).slice(2)).toEqual([
       "discount -10",
       "minimum 50",
@@ -103,7 +104,9 @@ describe("a part of a cycle", () => {
     ))
 
   it("never refunds earlier usage where a volume price falls", () => {
-    expect(amounts({ rates: [{ meter: "api", model: "volume", tiers }] }, [1], { prior: prior(10) })).toEqual(["usage 0"])
+    expect(amounts({ rates: [{ meter: "api", model: "volume", tiers }] }, [1], { prior: prior(10) })).toEqual(
+      ["usage 0"],
+    )
   })
 
   it("costs the same in advance as in arrears, under a minimum too", () =>
@@ -123,7 +126,9 @@ it("divides a level's integral once, and applies included units and tiers in the
   const disk = (rate, integral) => amounts({ rates: [{ meter: "disk", ...rate }] }, [integral])
   expect(disk({ unitAmount: 100, includedUnits: 1 }, 2.5 * MONTH)).toEqual(["usage 150"])
   expect(disk({ model: "graduated", tiers, perTime: "day" }, 10.5 * DAY_MS)).toEqual(["usage 79"])
-  expect(disk({ model: "package", packageSize: 2, packageAmount: 9, perTime: "hour" }, 2 * HOUR_MS + 1)).toEqual(["usage 18"])
+  expect(
+    disk({ model: "package", packageSize: 2, packageAmount: 9, perTime: "hour" }, 2 * HOUR_MS + 1),
+  ).toEqual(["usage 18"])
 })
 
 it("counts only sums toward the cost, exactly and in whole units", () => {
