@@ -1,29 +1,7 @@
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { parseEvent, toKeyedEvent } from "../core/events/event"
+import { keysOf, readImport as read } from "../../integration-tests/support/read-import"
 import { escapeFormula, unescapeFormula } from "./files/formulas"
-import { importRows } from "./import-rows"
-
-async function read(file, flags = {}, chunkLength = 65_536) {
-  const found = {
-    events: [],
-    refusals: [],
-    notes: [],
-    counts: { rows: 0, written: 0, duplicates: 0, refused: 0 },
-  }
-  async function* text() {
-    for (let at = 0; at < file.length; at += chunkLength) yield file.slice(at, at + chunkLength)
-  }
-  await importRows(text(), flags, found.counts, {
-    note: (message) => found.notes.push(message),
-    refuse: (message) => found.refusals.push(message),
-    send: async (events) => events.map((event) => (found.events.push(JSON.parse(event)), "written")),
-  })
-  return found
-}
-
-const keysOf = ({ events }) =>
-  events.map((event) => toKeyedEvent(parseEvent(event, "", Date.now()), 0, { now: 0 }).key).sort()
 
 const HEADER = "meter,subject,quantity,occurredAt"
 const AT = "2026-03-04T17:05:00Z"
@@ -125,7 +103,7 @@ describe("bad rows", () => {
       "line 10",
       'line 11, column "subject"',
     ])
-    expect(counts).toEqual({ rows: 8, written: 2, duplicates: 0, refused: 6 })
+    expect(counts).toMatchObject({ rows: 8, written: 2, duplicates: 0, refused: 6 })
   })
 
   it("never reads a number that a comma has split as its first part", async () => {
@@ -153,7 +131,7 @@ describe("bad rows", () => {
     const { refusals, counts } = await read(
       `${HEADER}\r\n${`${ROWS[0]}\r\n\r\n`.repeat(6000)}m,a,x,${AT}`,
       {},
-      997,
+      { chunkLength: 997 },
     )
     expect(refusals).toEqual(['line 12002, column "quantity": "x" is not a number'])
     expect(counts.written).toBe(6000)
@@ -181,7 +159,8 @@ describe("bad rows", () => {
         const found = await read(file).catch((error) => error)
         if (found instanceof Error)
           return void expect(found.message).toMatch(/^(The file|The columns|Line \d+) /)
-        expect(found.counts.written + found.counts.refused).toBe(found.counts.rows)
+        const { rows, written, refused, idle } = found.counts
+        expect(written + refused + idle).toBe(rows)
         expect(new Set(keysOf(found)).size).toBe(found.counts.written)
         expect(found.refusals.join()).not.toMatch(/Cannot read|not a function|call stack/)
       }),

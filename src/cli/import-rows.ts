@@ -2,16 +2,27 @@ import { MAX_BATCH_LENGTH } from "../client/deliver"
 import type { Outcome } from "../client/deliver"
 import { messageOf } from "../core/errors"
 import { ColumnPlan } from "./files/columns"
-import type { ColumnFlags } from "./files/columns"
-import type { InstantFlags } from "./files/instants"
-import type { QuantityFlags } from "./files/quantities"
-import { RowEvents, RowError } from "./files/row-events"
+import { RowError } from "./files/row"
+import type { Row } from "./files/row"
+import { RowEvents } from "./files/row-events"
+import type { RowFlags } from "./files/row-events"
 import { readTable } from "./files/table"
 
-export type ImportFlags = ColumnFlags & InstantFlags & QuantityFlags
+export class ImportCounts {
+  rows = 0
+  refused = 0
+  /** Rows with no quantity. */
+  idle = 0
+  /** Rows that add up others, and were left out. */
+  totals = 0
+  /** Events, of which a row may give several. */
+  written = 0
+  duplicates = 0
+  /** The duplicates that have no id, from a file with a column left out that might have told them apart. */
+  doubtfulDuplicates = 0
+}
 
-/** `rows` and `refused` count rows. The others count events, of which a row may give several. */
-export type ImportCounts = { rows: number; written: number; duplicates: number; refused: number }
+type Batch = { events: string[]; origins: { line: number; hasId: boolean }[]; length: number }
 
 export type Send = (events: string[]) => Promise<Outcome[]>
 export type ImportOutlets = { send: Send; note(message: string): void; refuse(message: string): void }
@@ -23,7 +34,7 @@ const MAX_IN_FLIGHT = 3
 /** Sends a file's rows in batches. `counts` is kept up to date, and is final once this settles either way. */
 export async function importRows(
   text: AsyncIterable<string>,
-  flags: ImportFlags,
+  flags: RowFlags,
   counts: ImportCounts,
   outlets: ImportOutlets,
 ): Promise<void> {
@@ -31,29 +42,46 @@ export async function importRows(
   const rowEvents = new RowEvents(plan, flags)
   const inFlight: Promise<void>[] = []
   let failure: { error: unknown } | undefined
-  let batch = { events: [] as string[], lines: [] as number[], length: 0 }
+  let batch: Batch = { events: [], origins: [], length: 0 }
 
   const refuse = (message: string): void => {
     counts.refused++
     outlets.refuse(message)
   }
 
-  const settle = (outcomes: Outcome[], lines: number[]): void => {
+  const settle = (outcomes: Outcome[], origins: Batch["origins"]): void => {
     let lastRefused = 0
     outcomes.forEach((outcome, index) => {
+      const { line, hasId } = origins[index]
       if (outcome === "written") counts.written++
-      else if (outcome === "duplicate") counts.duplicates++
-      else if (lines[index] !== lastRefused)
-        refuse(`line ${(lastRefused = lines[index])}: ${outcome.refused}`)
+      else if (outcome === "duplicate") {
+        counts.duplicates++
+        if (!hasId && plan.leftOut.size > 0) counts.doubtfulDuplicates++
+      } else if (line !== lastRefused) refuse(`line ${(lastRefused = line)}: ${outcome.refused}`)
     })
   }
 
   const dispatch = (): void => {
-    const { events, lines } = batch
-    batch = { events: [], lines: [], length: 0 }
+    const { events, origins } = batch
+    batch = { events: [], origins: [], length: 0 }
     if (events.length === 0 || failure) return
-    const sent = outlets.send(events).then((outcomes) => settle(outcomes, lines))
+    const sent = outlets.send(events).then((outcomes) => settle(outcomes, origins))
     inFlight.push(sent.catch((error: unknown) => void (failure ??= { error })))
+  }
+
+  const take = (row: Row): void => {
+    const reading = rowEvents.of(row)
+    if (reading === "idle") counts.idle++
+    else if (reading === "total") {
+      counts.totals++
+      outlets.note(`line ${row.line}: left out, as a total of other rows`)
+    } else {
+      for (const event of reading.events) {
+        batch.events.push(event)
+        batch.origins.push({ line: row.line, hasId: reading.hasId })
+        batch.length += event.length + 1
+      }
+    }
   }
 
   try {
@@ -61,11 +89,7 @@ export async function importRows(
       for (const row of rows) {
         counts.rows++
         try {
-          for (const event of rowEvents.of(row)) {
-            batch.events.push(event)
-            batch.lines.push(row.line)
-            batch.length += event.length + 1
-          }
+          take(row)
         } catch (error) {
           const column = error instanceof RowError && error.column ? `, column "${error.column}"` : ""
           refuse(`line ${row.line}${column}: ${messageOf(error)}`)

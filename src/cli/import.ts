@@ -4,12 +4,14 @@ import { deliver } from "../client/deliver"
 import { Transport } from "../client/transport"
 import { collect, connectionTo, URL_HELP } from "./connection"
 import { DATE_FORMATS } from "./files/dates"
+import type { RowFlags } from "./files/row-events"
 import { openText } from "./files/text"
-import { importRows } from "./import-rows"
-import type { ImportCounts, ImportFlags, Send } from "./import-rows"
+import { TOTALS_CHOICES } from "./files/totals"
+import { ImportCounts, importRows } from "./import-rows"
+import type { Send } from "./import-rows"
 import { counted, EXIT_FOUND_FAULT, grouped, say, startProgress, warn } from "./terminal"
 
-type Flags = ImportFlags & { url?: string; encoding?: string; dryRun?: true }
+type Flags = RowFlags & { url?: string; encoding?: string; dryRun?: true }
 
 const MAX_REFUSALS_ON_A_TERMINAL = 20
 
@@ -18,6 +20,20 @@ function summaryOf({ rows, written, duplicates, refused }: ImportCounts, dryRun 
     ? `${counted(written, "event")} to send`
     : `${counted(written, "event")} written, ${counted(duplicates, "duplicate")}`
   return `${counted(rows, "row")} read: ${events}, ${counted(refused, "row")} refused.`
+}
+
+function remarksOn({ idle, totals, doubtfulDuplicates }: ImportCounts): string[] {
+  const remarks: string[] = []
+  if (idle > 0) remarks.push(`Nothing to count in ${counted(idle, "row")} with no quantity.`)
+  if (totals > 0) remarks.push(`Left out ${counted(totals, "row")} of totals.`)
+  if (doubtfulDuplicates > 0) {
+    remarks.push(
+      `${counted(doubtfulDuplicates, "duplicate")} had no id, and matched stored events in the imported columns alone.`,
+      "That is right if these rows were imported before. If they differ in a column that was left out, they were not counted.",
+      "Name the columns that tell rows apart with --id COLUMN --id COLUMN, but only for rows that are not in yet: with a new id, a row counts again.",
+    )
+  }
+  return remarks
 }
 
 function senderFor({ url, dryRun }: Flags): Send {
@@ -29,7 +45,7 @@ function senderFor({ url, dryRun }: Flags): Send {
 async function runImport(file: string, flags: Flags): Promise<void> {
   const send = senderFor(flags)
   const source = await openText(file, flags)
-  const counts: ImportCounts = { rows: 0, written: 0, duplicates: 0, refused: 0 }
+  const counts = new ImportCounts()
   const shown = process.stderr.isTTY ? MAX_REFUSALS_ON_A_TERMINAL : Infinity
   const progress = startProgress(source.size)
   let example = flags.dryRun
@@ -54,6 +70,7 @@ async function runImport(file: string, flags: Flags): Promise<void> {
   if (counts.refused > shown)
     warn(`… and ${grouped(counts.refused - shown)} more. Add 2> refused.txt to list all.`)
   say(summaryOf(counts, flags.dryRun) + (flags.dryRun ? " Nothing was sent." : ""))
+  for (const remark of remarksOn(counts)) say(remark)
   if (counts.refused > 0) process.exitCode = EXIT_FOUND_FAULT
 }
 
@@ -64,10 +81,21 @@ export function addImportCommand(program: Command): void {
     .argument("<file>", 'the file, which may end in .gz, or "-" for standard input')
     .option("--url <url>", URL_HELP)
     .option("--dry-run", "check every row and send nothing; needs no server")
+    .option("--no-header", "the first row of the CSV is data, and the columns are named 1, 2, 3…")
+    .option("--scale <number>", "multiply each quantity exactly: with 1000, 2.25 becomes 2250")
     .optionsGroup("Columns (each may be repeated):")
-    .option("--map <field=column>", "read a field from a column with another name", collect)
+    .option(
+      "--map <field=column>",
+      "read a field from another column, or from a path such as data.tokens",
+      collect,
+    )
     .option("--meter-column <meter=column>", "a column that holds the quantity of one meter", collect)
-    .option("--property <name[=column]>", "a column to keep as a property", collect)
+    .option(
+      "--property <name[:type][=column]>",
+      "a column to keep as a property: text, number or boolean",
+      collect,
+    )
+    .option("--id <column>", "a column that identifies a row, alone or with others", collect)
     .option("--ignore <column>", "a column to leave out although it is named like a field", collect)
     .optionsGroup("The same value for every row:")
     .option("--meter <name>")
@@ -81,6 +109,9 @@ export function addImportCommand(program: Command): void {
       new Option("--date-format <format>", "how to read dates made of numbers").choices(DATE_FORMATS),
     )
     .addOption(new Option("--decimal-mark <mark>", "what 1.000 and 1,000 mean").choices([".", ","]))
+    .addOption(
+      new Option("--totals <choice>", "what to do with a row that may be a total").choices(TOTALS_CHOICES),
+    )
     .option("--encoding <name>", "such as windows-1252 or utf-16le (default: utf-8)")
     .action(runImport)
 }

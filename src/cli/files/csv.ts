@@ -18,27 +18,39 @@ const DIALECT: Options = {
   ltrim: true,
 }
 
-type Header = { delimiter: string; columns: string[]; startsAtByte: number; matched: number }
+type Header = { delimiter: string; columns: string[]; startsAtByte: number }
+
+function firstRows(head: string, delimiter: string): Header[] {
+  const rows: Header[] = []
+  let startsAtByte = 0
+  parse(head, {
+    ...DIALECT,
+    delimiter,
+    to: MAX_ROWS_ABOVE_HEADER,
+    // The head may end inside a quoted cell.
+    skip_records_with_error: true,
+    on_record: (columns: string[], { bytes }) => {
+      rows.push({ delimiter, columns, startsAtByte })
+      startsAtByte = bytes
+      return columns
+    },
+  })
+  return rows
+}
+
+/** Stands in for a header: the numbers from 1, as many as most rows have cells. */
+function numberedColumns(head: string, delimiter: string): Header {
+  const rows = firstRows(head, delimiter).filter(({ columns }) => columns.some(Boolean))
+  const byWidth = [...Map.groupBy(rows, ({ columns }) => columns.length)]
+  const [width = 0] = byWidth.sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || a - b)[0] ?? []
+  return { delimiter, columns: Array.from({ length: width }, (_, index) => `${index + 1}`), startsAtByte: 0 }
+}
 
 /** The first row, split by any delimiter, that has the most of the columns that the plan looks for. */
 function findHeader(head: string, plan: ColumnPlan): Header {
-  const candidates = DELIMITERS.flatMap((delimiter) => {
-    const found: Header[] = []
-    let startsAtByte = 0
-    parse(head, {
-      ...DIALECT,
-      delimiter,
-      to: MAX_ROWS_ABOVE_HEADER,
-      // The head may end inside a quoted cell.
-      skip_records_with_error: true,
-      on_record: (columns: string[], { bytes }) => {
-        found.push({ delimiter, columns, startsAtByte, matched: plan.countNeeded(columns) })
-        startsAtByte = bytes
-        return columns
-      },
-    })
-    return found
-  })
+  const candidates = DELIMITERS.flatMap((delimiter) =>
+    plan.hasHeader ? firstRows(head, delimiter) : numberedColumns(head, delimiter),
+  ).map((header) => ({ ...header, matched: plan.countNeeded(header.columns) }))
   candidates.sort(
     (a, b) =>
       b.matched - a.matched ||
@@ -46,7 +58,7 @@ function findHeader(head: string, plan: ColumnPlan): Header {
       a.startsAtByte - b.startsAtByte ||
       b.columns.length - a.columns.length,
   )
-  return candidates[0] ?? { delimiter: ",", columns: [], startsAtByte: 0, matched: 0 }
+  return candidates[0] ?? { delimiter: ",", columns: [], startsAtByte: 0 }
 }
 
 const countLineEnds = (text: string): number => text.match(LINE_END)?.length ?? 0
@@ -61,6 +73,7 @@ class RowParser extends Parser {
 
   constructor(
     { delimiter, columns }: Header,
+    private readonly hasHeader: boolean,
     private nextLine: number,
   ) {
     super({ ...DIALECT, delimiter, skip_empty_lines: true, max_record_size: MAX_ROW_LENGTH })
@@ -82,8 +95,9 @@ class RowParser extends Parser {
     this.emptyLines = info.empty_lines
 
     for (let index = 0; index < cells.length; index++) cells[index] = cells[index].trim()
+    if (!cells.some(Boolean)) return true
     // The header comes again where files were joined.
-    if (!cells.some(Boolean) || cells.every((cell, index) => cell === (columns[index] ?? ""))) return true
+    if (this.hasHeader && cells.every((cell, index) => cell === (columns[index] ?? ""))) return true
 
     if (spansLines && cells.some((cell) => cell[0] === '"' && countLineEnds(cell) > 0)) {
       this.rows.push({ line, problem: `a stray quote joins it with the lines up to ${this.nextLine - 1}` })
@@ -91,10 +105,10 @@ class RowParser extends Parser {
       // Even an empty cell too many: it is what 1,200 without quotes leaves before an empty last column.
       this.rows.push({
         line,
-        problem: `the header has ${columns.length} cells, but this row has ${cells.length}`,
+        problem: `${this.hasHeader ? "the header has" : "most rows have"} ${columns.length} cells, but this row has ${cells.length}`,
       })
     } else {
-      this.rows.push({ line, columns, cells: cells.map(unescapeFormula) })
+      this.rows.push({ line, columns, cells: cells.map(unescapeFormula), typed: false })
     }
     return true
   }
@@ -109,7 +123,11 @@ export async function* readCsv(
   plan.requireColumns(header.columns)
   plan.bind(header.columns)
   const bytes = Buffer.from(head)
-  const parser = new RowParser(header, 1 + countLineEnds(bytes.toString("utf8", 0, header.startsAtByte)))
+  const parser = new RowParser(
+    header,
+    plan.hasHeader,
+    1 + countLineEnds(bytes.toString("utf8", 0, header.startsAtByte)),
+  )
   const ended = finished(parser.resume()).catch((error: unknown) => error)
 
   async function* after(step: Promise<unknown>): AsyncGenerator<Row[]> {

@@ -14,8 +14,9 @@ const EXCEL_DAY_ZERO = new Temporal.PlainDate(1899, 12, 30)
 
 const BARE_NUMBER = /^(\d{1,15})(?:[.,](\d+))?$/
 const COMPACT_DATE_AND_TIME = /^(\d{8})T(\d\d)(\d\d)(\d\d)?(?:[.,](\d+))?()(Z|[+-]\d\d(?:\d\d)?)?$/i
+// A web server's log has a colon between the date and the time: 10/Dec/2026:10:00:00 +0000.
 const ANY_DATE_AND_TIME =
-  /^(.+?)(?:(?:T|,?\s+(?:at\s+)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([ap]\.?m\.?)?\s*(Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)?(?:\s+UTC|\s*\(.*\)|\[.*\])?)?$/i
+  /^(.+?)(?:(?:T|(?<=\/\d{4}):|,?\s+(?:at\s+)?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([ap]\.?m\.?)?\s*(Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)?(?:\s+UTC|\s*\(.*\)|\[.*\])?)?$/i
 
 const milliseconds = (fraction = ""): number => Number(fraction.slice(0, 3).padEnd(3, "0"))
 
@@ -71,7 +72,7 @@ export function instantReader({ timeZone, dateFormat }: InstantFlags): (text: st
 
   return (text) => {
     try {
-      return read(text)
+      return read(text.startsWith("[") && text.endsWith("]") ? text.slice(1, -1) : text)
     } catch (error) {
       throw new Error(`${JSON.stringify(text.slice(0, 60))} ${messageOf(error)}`)
     }

@@ -1,8 +1,21 @@
+import { parseExactJson } from "../../core/exact-json"
 import { isPlainObject } from "../../core/json"
 import type { ColumnPlan } from "./columns"
 import { MAX_ROW_LENGTH } from "./row"
 import type { Row } from "./row"
 import { linesOf } from "./text"
+
+/** The value at a path such as "data.tokens". A key on the way may have dots of its own. */
+function valueAt(value: unknown, path: string): unknown {
+  if (!isPlainObject(value)) return undefined
+  if (Object.hasOwn(value, path)) return value[path]
+  for (let dot = path.indexOf("."); dot >= 0; dot = path.indexOf(".", dot + 1)) {
+    const key = path.slice(0, dot)
+    const found = Object.hasOwn(value, key) ? valueAt(value[key], path.slice(dot + 1)) : undefined
+    if (found !== undefined) return found
+  }
+  return undefined
+}
 
 export async function* readNdjson(
   head: string,
@@ -20,15 +33,19 @@ export async function* readNdjson(
     if (json === "") return []
     let value: unknown
     try {
-      value = JSON.parse(json)
+      value = parseExactJson(json)
     } catch (error) {
       return { line, problem: `is not one JSON object on one line (${(error as Error).message})` }
     }
     if (!isPlainObject(value)) return { line, problem: "is not a JSON object" }
+    for (const path of plan.paths) {
+      const nested = valueAt(value, path)
+      if (nested !== undefined) value[path] = nested
+    }
     const names = Object.keys(value)
     if (names.length !== columns.length || names.some((name, index) => name !== columns[index]))
       columns = names
-    return { line, columns, cells: Object.values(value) }
+    return { line, columns, cells: Object.values(value), typed: true }
   }
 
   async function* whole(): AsyncGenerator<string> {

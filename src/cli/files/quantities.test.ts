@@ -1,5 +1,10 @@
+import * as fc from "fast-check"
 import { expect, it } from "vitest"
-import { readQuantity } from "./quantities"
+import { ChangedNumber } from "../../core/exact-json"
+import { formatQuantity } from "../../core/quantities"
+import { quantityReader } from "./quantities"
+
+const readQuantity = (cell, flags) => quantityReader(flags)(cell)
 
 it.each([
   ["12", 12],
@@ -44,4 +49,40 @@ it.each([
 it("lets the decimal mark settle a doubt", () => {
   expect(readQuantity("1.000", { decimalMark: "," })).toBe(1000)
   expect(readQuantity("1.000", { decimalMark: "." })).toBe(1)
+})
+
+it.each([
+  ["2.25", "1000", 2250],
+  ["2", "1000", 2000],
+  ["(0,25)", "1000", -250],
+  ["2.5E-4", "1000000", 250],
+  ["1.5", "3600", 5400],
+  [1.005, "1000", 1005],
+  [4.35, "100", 435],
+  [1e-7, "1000000000", 100],
+  [new ChangedNumber("quantity", "9007199254.740991"), "1000000", 2 ** 53 - 1],
+])("reads %j with --scale %s", (cell, scale, quantity) => {
+  expect(readQuantity(cell, { scale })).toBe(quantity)
+})
+
+it.each([
+  ["0.25", undefined, "as with --scale 100"],
+  ["0.0005", "1000", "with --scale 1000: meter a smaller unit, as with --scale 10000"],
+  ["2.250", "1000", "--decimal-mark"],
+  ["9007199254741", "1000", "2^53 with --scale 1000"],
+  [true, "1000", "not a number"],
+  ["1", "0", "--scale 0: must be"],
+  ["1", "1,000", "--scale 1,000: must be"],
+])("refuses %j with --scale %s", (cell, scale, why) => {
+  expect(() => readQuantity(cell, { scale })).toThrow(why)
+})
+
+it("reads back any quantity as a meter with decimals shows it", () => {
+  fc.assert(
+    fc.property(fc.maxSafeInteger(), fc.nat(15), (quantity, decimals) => {
+      const flags = { scale: String(10 ** decimals), decimalMark: "." }
+      expect(readQuantity(formatQuantity(quantity, decimals), flags)).toBe(quantity)
+    }),
+    { seed: 8 },
+  )
 })

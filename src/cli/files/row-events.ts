@@ -1,45 +1,36 @@
 import { messageOf } from "../../core/errors"
-import { parseEvent, toKeyedEvent } from "../../core/events/event"
+import { parseEvent } from "../../core/events/event"
 import type { ParsedEvent } from "../../core/events/event"
+import { ChangedNumber } from "../../core/exact-json"
 import { isPlainObject } from "../../core/json"
-import { Occurrences } from "../../core/digests/occurrences"
 import { iso } from "../../core/time"
+import { isBlank, isNoQuantity, readName, readObject, readProperty, readText } from "./cells"
 import type { Binding, ColumnFlags, ColumnPlan, Field } from "./columns"
+import { idOfParts, Repeats } from "./identities"
 import { instantReader } from "./instants"
 import type { InstantFlags } from "./instants"
-import { readQuantity } from "./quantities"
+import { quantityReader } from "./quantities"
 import type { QuantityFlags } from "./quantities"
-import type { Row } from "./row"
+import { RowError } from "./row"
+import type { CellRow, Row } from "./row"
+import { TotalRows } from "./totals"
+import type { TotalsFlags } from "./totals"
 
-export class RowError extends Error {
-  constructor(
-    message: string,
-    readonly column?: string,
-  ) {
-    super(message)
-  }
-}
+export type RowFlags = ColumnFlags & InstantFlags & QuantityFlags & TotalsFlags
 
-const ROUNDED_BY_A_SPREADSHEET = /^\d[.,]\d+E\+\d\d$/
-
-const isBlank = (cell: unknown): boolean => cell === undefined || cell === null || cell === ""
-
-function readName(cell: unknown): unknown {
-  if (typeof cell === "string" && ROUNDED_BY_A_SPREADSHEET.test(cell)) {
-    throw new Error(`"${cell}" is an id that a spreadsheet has rounded. Save the column as text`)
-  }
-  return Number.isSafeInteger(cell) ? String(cell) : cell
-}
-
-function readObject(cell: unknown): unknown {
-  try {
-    return typeof cell === "string" ? JSON.parse(cell) : cell
-  } catch {
-    throw new Error('is not a JSON object such as {"model":"large"}')
-  }
-}
+/** A row's events as JSON text, or why it rightly has none. */
+export type RowReading = { events: string[]; hasId: boolean } | "idle" | "total"
 
 const asItIs = (cell: unknown): unknown => cell
+
+function readCell<Value>(row: CellRow, index: number, read: (cell: unknown) => Value): Value | undefined {
+  if (index < 0 || isBlank(row.cells[index])) return undefined
+  try {
+    return read(row.cells[index])
+  } catch (error) {
+    throw new RowError(messageOf(error), row.columns[index])
+  }
+}
 
 function toJson(event: ParsedEvent): string {
   const { meter, subject, quantity, source, key, idempotencyKey, properties, metadata } = event
@@ -56,95 +47,107 @@ function toJson(event: ParsedEvent): string {
   return `${json.slice(0, -1)}${properties ? `,"properties":${properties}` : ""}${metadata ? `,"metadata":${metadata}` : ""}}`
 }
 
-/** Turns the rows of one file into events that have an identity, as JSON text. */
+/** Turns the rows of one file into events that have an identity. */
 export class RowEvents {
-  private readonly seen = new Occurrences()
-  private readonly readTime: (cell: unknown) => unknown
-  private readonly readQuantity: (cell: unknown) => unknown
-  private readonly constants: Partial<Record<Field, unknown>>
+  private readonly repeats = new Repeats()
+  private readonly totals: TotalRows
+  private readonly readTime: (cell: unknown) => Date
+  private readonly readQuantity: (cell: unknown) => number
+  private readonly fixedTime: Date | undefined
+  private readonly fixedQuantity: number | undefined
   private bound: { columns: string[]; binding: Binding } | undefined
 
   constructor(
     private readonly plan: ColumnPlan,
-    flags: ColumnFlags & InstantFlags & QuantityFlags,
+    private readonly flags: RowFlags,
   ) {
     const readInstant = instantReader(flags)
-    this.readTime = (cell) => (typeof cell === "object" ? cell : new Date(readInstant(String(cell).trim())))
-    this.readQuantity = (cell) => (typeof cell === "string" ? readQuantity(cell.trim(), flags) : cell)
-    const { meter, subject, source, quantity, occurredAt } = flags
-    this.constants = {
-      meter,
-      subject,
-      source,
-      quantity: quantity === undefined ? undefined : this.readQuantity(quantity),
-      occurredAt: occurredAt === undefined ? undefined : this.readTime(occurredAt),
+    this.readTime = (cell) => {
+      // Digits beyond the millisecond are cut anyway.
+      const time = cell instanceof ChangedNumber ? Number(cell.digits) : cell
+      return new Date(readInstant(typeof time === "string" ? time.trim() : JSON.stringify(time)))
     }
+    this.readQuantity = quantityReader(flags)
+    this.totals = new TotalRows(flags)
+    this.fixedTime = flags.occurredAt === undefined ? undefined : this.readTime(flags.occurredAt)
+    this.fixedQuantity = flags.quantity === undefined ? undefined : this.readQuantity(flags.quantity)
   }
 
   /** Throws for a row with any fault, so that a row is taken whole or not at all. */
-  of(row: Row): string[] {
+  of(row: Row): RowReading {
     if ("problem" in row) throw new RowError(row.problem)
     const { columns, cells } = row
     if (this.bound?.columns !== columns) this.bound = { columns, binding: this.plan.bind(columns) }
-    const { fields, meters, properties } = this.bound.binding
+    const { binding } = this.bound
+    const { fields, meters, quantityColumns } = binding
 
-    const cellAt = (index: number, read: (cell: unknown) => unknown): unknown => {
-      if (index < 0 || isBlank(cells[index])) return undefined
-      try {
-        return read(cells[index])
-      } catch (error) {
-        throw new RowError(messageOf(error), columns[index])
-      }
-    }
-    const key = cellAt(fields.key, asItIs)
+    if (this.totals.isUndatedTotal(cells, binding)) return "total"
+    const quantities = this.quantitiesOf(row, quantityColumns)
+    if (quantities.every((quantity) => quantity === undefined)) return "idle"
+    if (isBlank(cells[fields.key]) && this.totals.isTotal(cells, binding, quantities)) return "total"
+
+    const event = this.eventOf(row, binding, quantities[0])
+    const parsed =
+      meters.length === 0
+        ? [validate(event, columns, fields)]
+        : meters.flatMap((meter, index) =>
+            quantities[index] === undefined
+              ? []
+              : validate({ ...event, meter, quantity: quantities[index] }, columns, fields),
+          )
+    const hasId = Boolean(event.key ?? event.idempotencyKey)
+    return { events: parsed.map((one) => toJson(hasId ? one : this.repeats.numbered(one))), hasId }
+  }
+
+  private quantitiesOf(row: CellRow, quantityColumns: number[]): (number | undefined)[] {
+    if (this.fixedQuantity !== undefined) return [this.fixedQuantity]
+    // Unlike an empty cell, a key that a line of NDJSON lacks may be a misspelled one.
+    if (quantityColumns.every((index) => index < 0)) throw new RowError("the quantity is missing")
+    return quantityColumns.map((index) =>
+      isNoQuantity(row.cells[index]) ? undefined : readCell(row, index, this.readQuantity),
+    )
+  }
+
+  private eventOf(row: CellRow, binding: Binding, quantity: number | undefined): Record<Field, unknown> {
+    const { flags } = this
+    const { fields } = binding
+    const occurredAt = this.fixedTime ?? readCell(row, fields.occurredAt, this.readTime)
+    if (!occurredAt) throw new RowError("the time is missing", row.columns[fields.occurredAt] ?? "occurredAt")
+    const key = readCell(row, fields.key, asItIs)
     // A row with a key comes from a log, whose names stand as they are.
     const name = key ? asItIs : readName
-    const { constants } = this
-    const event = {
+    return {
       key,
-      meter: constants.meter ?? cellAt(fields.meter, name),
-      subject: constants.subject ?? cellAt(fields.subject, name),
-      quantity: constants.quantity ?? cellAt(fields.quantity, this.readQuantity),
-      occurredAt: constants.occurredAt ?? cellAt(fields.occurredAt, this.readTime),
-      source: constants.source ?? cellAt(fields.source, name),
-      idempotencyKey: key ? undefined : cellAt(fields.idempotencyKey, name),
-      properties: cellAt(fields.properties, readObject),
-      metadata: cellAt(fields.metadata, readObject),
+      meter: flags.meter ?? readCell(row, fields.meter, name),
+      subject: flags.subject ?? readCell(row, fields.subject, name),
+      quantity,
+      occurredAt,
+      source: flags.source ?? readCell(row, fields.source, name),
+      idempotencyKey: key ? undefined : idOfRow(row, binding, occurredAt),
+      properties: this.propertiesOf(row, binding),
+      metadata: readCell(row, fields.metadata, readObject),
     }
-    if (event.occurredAt === undefined) {
-      throw new RowError("the time is missing", columns[fields.occurredAt] ?? "occurredAt")
-    }
-    if (properties.length > 0 && isPlainObject((event.properties ??= {}))) {
-      const given = properties.flatMap(([name, index]) =>
-        isBlank(cells[index]) ? [] : [[name, cells[index]]],
-      )
-      event.properties = { ...(event.properties as object), ...Object.fromEntries(given) }
-    }
+  }
 
-    if (meters.length === 0) return [this.identified(validate(event, columns, fields))]
-    const events = meters.flatMap(([meter, index]) => {
-      const quantity = cellAt(index, this.readQuantity)
-      return quantity === undefined
-        ? []
-        : validate({ ...event, meter, quantity }, columns, { ...fields, quantity: index })
+  private propertiesOf(row: CellRow, { fields, properties }: Binding): unknown {
+    const object = readCell(row, fields.properties, readObject) ?? undefined
+    if (properties.length === 0 || !isPlainObject(object ?? {})) return object
+    const format = { typed: row.typed, decimalMark: this.flags.decimalMark }
+    const given = properties.flatMap((property) => {
+      const value = readCell(row, property.index, (cell) => readProperty(cell, property, format))
+      return value === undefined ? [] : [[property.name, value]]
     })
-    if (events.length === 0) throw new RowError("no --meter-column has a quantity")
-    return events.map((parsed) => this.identified(parsed))
+    return { ...object, ...Object.fromEntries(given) }
   }
+}
 
-  /**
-   * The first of identical rows has the key that the server derives from its facts, and each further one that key and
-   * its ordinal. Neither depends on the file's name, order or spelling.
-   */
-  private identified(event: ParsedEvent): string {
-    if (event.key || event.idempotencyKey) return toJson(event)
-    const { meter, subject, occurredAt, quantity, source, properties } = event
-    const ordinal = this.seen.add(
-      `${meter}\x1f${subject}\x1f${occurredAt}\x1f${quantity}\x1f${source ?? ""}\x1f${properties ?? ""}`,
-    )
-    if (ordinal === 0) return toJson(event)
-    return toJson({ ...event, idempotencyKey: `${toKeyedEvent(event, 0, { now: 0 }).key}#${ordinal + 1}` })
-  }
+function idOfRow(row: CellRow, { fields, idColumns }: Binding, occurredAt: Date): unknown {
+  if (idColumns.length < 2) return readCell(row, idColumns[0] ?? fields.idempotencyKey, readName)
+  // The time counts by its instant, so that saving the file with another date format keeps the id.
+  const timeText = (): string => String(occurredAt.getTime())
+  return idOfParts(
+    idColumns.map((index) => readCell(row, index, index === fields.occurredAt ? timeText : readText) ?? ""),
+  )
 }
 
 function validate(event: object, columns: string[], fields: Binding["fields"]): ParsedEvent {
