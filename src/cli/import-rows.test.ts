@@ -9,6 +9,22 @@ const ROWS = [`calls,a,1200,${AT}`, `calls,b,2,${AT}`, `calls,a,1200,${AT}`]
 const CLEAN = [HEADER, ...ROWS].join("\n")
 
 describe("identity", () => {
+  it("gives the keys that version 0.1.0 gave", async () => {
+    const file = `${HEADER},model,batch,user
+      tokens,Zoë,1200,2026-03-04 17:05:00,large,true,42
+      tokens,cus_02,35,2026-03-25 09:00:30,small,false,7
+      tokens,cus_02,35,2026-03-25 09:00:30,small,false,7`
+    const found = await read(file, {
+      timeZone: "Europe/Warsaw",
+      property: ["model", "batch:text", "user:text"],
+    })
+    expect(keysOf(found).map((key) => key.slice(0, 16))).toEqual([
+      "uev_2a7010b5e9dd",
+      "uev_e81a329a5e84",
+      "uev_f8f21c6c3a90",
+    ])
+  })
+
   it("counts identical rows each, and keeps their keys when the file is sorted or grows", async () => {
     const keys = keysOf(await read(CLEAN))
     expect(new Set(keys).size).toBe(3)

@@ -151,6 +151,10 @@ describe("an id of several columns", () => {
     const flags = { ...ONE_EACH, id: ["a", "b"] }
     const keys = keysOf(await read("a,b\n1,23\n12,3\n123,\n,123", flags))
     expect(new Set(keys).size).toBe(4)
+    // Stored events have this id, so it must never change.
+    expect((await read("a,b\n1,23", flags)).events[0].idempotencyKey).toBe(
+      "row_933e23285bd0da60d58cf1b81fade6e8",
+    )
     expect(
       keysOf(await read(ndjson({ a: 1, b: 23 }, { b: 3, a: "12" }, { a: 123 }, { b: 123 }), flags)),
     ).toEqual(keys)

@@ -77,8 +77,8 @@ it.each([
   expect(() => readQuantity(cell, { scale })).toThrow(why)
 })
 
-it("reads back any quantity as a meter with decimals shows it", () => {
-  fc.assert(
+it("reads back any quantity as a meter with decimals shows it", async () => {
+  await fc.assert(
     fc.property(fc.maxSafeInteger(), fc.nat(15), (quantity, decimals) => {
       const flags = { scale: String(10 ** decimals), decimalMark: "." }
       expect(readQuantity(formatQuantity(quantity, decimals), flags)).toBe(quantity)
