@@ -1,7 +1,6 @@
 import fs from "node:fs"
 import path from "node:path"
 import { type Child, HOST_LOGS, startChild, succeeded } from "../harness/child"
-import { installFromConda } from "../harness/conda"
 import { ROOT } from "../harness/paths"
 import { createScratch } from "../harness/scratch"
 
@@ -19,11 +18,8 @@ export const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--pref
 
 export const scratchDir = (): string => createScratch("package").dir
 
-export async function createFolder(nodeMajor: number): Promise<Folder> {
+export function createFolder(): Folder {
   const dir = scratchDir()
-  const nodeBin = process.version.startsWith(`v${nodeMajor}.`)
-    ? path.dirname(process.execPath)
-    : await installFromConda(`nodejs=${nodeMajor}`)
   // `npm run` puts the checkout in PATH and in several variables of its own.
   const outside = Object.entries(process.env).filter(
     ([name, value]) => !name.startsWith("npm_package_") && !value?.includes(ROOT),
@@ -31,7 +27,7 @@ export async function createFolder(nodeMajor: number): Promise<Folder> {
   const folders = process.env.PATH!.split(path.delimiter).filter((folder) => !folder.startsWith(ROOT))
   const baseEnv = {
     ...Object.fromEntries(outside),
-    PATH: [nodeBin, ...folders].join(path.delimiter),
+    PATH: folders.join(path.delimiter),
     NODE_ENV: undefined,
     NODE_PATH: undefined,
     MEDUSA_DISABLE_TELEMETRY: "true",

@@ -4,11 +4,10 @@ import { freePort, LOOPBACK } from "../harness/free-port"
 import { until } from "../support/until"
 import { scratchDir } from "./folder"
 
-export interface Redis {
+export interface Redis extends AsyncDisposable {
   /** The part of a Medusa config that moves the event bus and the workflow engine to this server. */
   config: object
   checkUsed(): Promise<void>
-  stop(): Promise<unknown>
 }
 
 export async function startRedis(): Promise<Redis> {
@@ -29,6 +28,8 @@ export async function startRedis(): Promise<Redis> {
       assert.match(keys, /events-queue:id/)
       assert.match(keys, /usage-flush/)
     },
-    stop: () => server.stop(),
+    async [Symbol.asyncDispose]() {
+      await server.stop()
+    },
   }
 }

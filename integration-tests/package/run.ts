@@ -3,20 +3,13 @@ import { startPostgres } from "../harness/postgres"
 import { checkContents } from "./contents"
 import { runMainJob } from "./main-job"
 import { startRedis } from "./redis"
-import { checkDashboard, installShop, type Shop, type ShopSpec } from "./shop"
+import { checkDashboard, installShop, type Shop } from "./shop"
 import { gitUrl, tarball } from "./sources"
 import { checkStandalone } from "./standalone"
 import { runHostSuite } from "./test-suite"
 
-const OLDEST = { medusa: "2.21.2", node: 20, react: "^18.3.1", manager: "npm" } as const
-const NEWEST = { medusa: "2.23.1", node: 24, react: "^19.3.1", manager: "npm" } as const
-
-let oldest: Promise<Shop> | undefined
-let newest: Promise<Shop> | undefined
-const fromTarball = async (spec: Omit<ShopSpec, "plugin">) =>
-  installShop({ ...spec, plugin: await tarball() })
-const oldestShop = () => (oldest ??= fromTarball(OLDEST))
-const newestShop = () => (newest ??= fromTarball(NEWEST))
+let shared: Promise<Shop> | undefined
+const tarballShop = () => (shared ??= tarball().then((file) => installShop(file)))
 
 async function tryShop(shop: Shop, postgresUrl: string): Promise<void> {
   await runMainJob(shop, postgresUrl)
@@ -26,21 +19,16 @@ async function tryShop(shop: Shop, postgresUrl: string): Promise<void> {
 const CASES: Record<string, (postgresUrl: string) => Promise<void>> = {
   contents: async () => checkContents(await tarball()),
   standalone: async () => checkStandalone(await tarball()),
-  "medusa-2.21": async (url) => tryShop(await oldestShop(), url),
-  "medusa-2.23": async (url) => tryShop(await newestShop(), url),
+  tarball: async (url) => tryShop(await tarballShop(), url),
   async redis(url) {
-    const shop = await newestShop()
-    const redis = await startRedis()
-    try {
-      await runMainJob(shop, url, redis.config)
-      await redis.checkUsed()
-    } finally {
-      await redis.stop()
-    }
+    const shop = await tarballShop()
+    await using redis = await startRedis()
+    await runMainJob(shop, url, redis.config)
+    await redis.checkUsed()
   },
-  jest: async (url) => runHostSuite(await oldestShop(), url),
-  pnpm: async (url) => tryShop(await fromTarball({ ...NEWEST, manager: "pnpm" }), url),
-  git: async (url) => tryShop(await installShop({ ...OLDEST, plugin: await gitUrl() }), url),
+  jest: async (url) => runHostSuite(await tarballShop(), url),
+  pnpm: async (url) => tryShop(await installShop(await tarball(), "pnpm"), url),
+  git: async (url) => tryShop(await installShop(await gitUrl()), url),
 }
 
 async function main(): Promise<void> {

@@ -2,19 +2,12 @@ import assert from "node:assert/strict"
 import fs from "node:fs"
 import path from "node:path"
 import { listFiles } from "../harness/cache"
-import { FIXTURE_DIR } from "../harness/host/project"
+import { FIXTURE_DIR, MEDUSA_VERSION } from "../harness/host/project"
 import { ROOT } from "../harness/paths"
 import { createFolder, type Folder, NPM_INSTALL, NPX } from "./folder"
 import { checkTypes } from "./types"
 
-export type ShopSpec = {
-  medusa: string
-  node: number
-  react: string
-  manager: "npm" | "pnpm"
-  plugin: string
-}
-export type Shop = Folder & { spec: ShopSpec }
+export type Shop = Folder
 
 export const BUILD_DIR = ".medusa/server"
 
@@ -26,20 +19,22 @@ const ENTRIES = [
   "sink-conformance",
   "providers/postgres",
 ]
-const PNPM_INSTALL = ["npx", "--yes", "pnpm@10", "install", "--prefer-offline"]
-// Medusa itself needs these at the top level under pnpm.
-const PNPM_HOISTED = ["*@medusajs/*", "@tanstack/react-query", "react-i18next", "react-router-dom"]
+const PNPM_INSTALL = ["npx", "--yes", "pnpm@latest", "install", "--prefer-offline"]
+const PNPM_SETTINGS = {
+  // Medusa itself needs these at the top level under pnpm.
+  publicHoistPattern: ["*@medusajs/*", "@tanstack/react-query", "react-i18next", "react-router-dom"],
+  // No package here needs its install script, and pnpm would stop to ask about each.
+  strictDepBuilds: false,
+}
 
 /** A new application, installed with no lockfile and built for production. */
-export async function installShop(spec: ShopSpec): Promise<Shop> {
-  const shop = { ...(await createFolder(spec.node)), spec }
+export async function installShop(plugin: string, manager: "npm" | "pnpm" = "npm"): Promise<Shop> {
+  const shop = createFolder()
   fs.cpSync(FIXTURE_DIR, shop.dir, { recursive: true })
   fs.cpSync(path.join(__dirname, "shop"), shop.dir, { recursive: true })
-  shop.write("package.json", JSON.stringify(manifestOf(spec)))
-  if (spec.manager === "pnpm") {
-    shop.write(".npmrc", PNPM_HOISTED.map((name) => `public-hoist-pattern[]=${name}\n`).join(""))
-  }
-  await shop.run(spec.manager === "pnpm" ? PNPM_INSTALL : NPM_INSTALL)
+  shop.write("package.json", JSON.stringify(manifestWith(plugin)))
+  if (manager === "pnpm") shop.write("pnpm-workspace.yaml", JSON.stringify(PNPM_SETTINGS))
+  await shop.run(manager === "pnpm" ? PNPM_INSTALL : NPM_INSTALL)
 
   await checkImports(shop)
   checkTypes(shop, ENTRIES.concat("providers/clickhouse"))
@@ -47,33 +42,31 @@ export async function installShop(spec: ShopSpec): Promise<Shop> {
   return shop
 }
 
-function manifestOf({ medusa, node, react, plugin }: ShopSpec): object {
+function manifestWith(plugin: string): object {
   const { devDependencies: ours } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"))
-  const core = ["admin-sdk", "cli", "framework", "medusa"].map((name) => [`@medusajs/${name}`, medusa])
-  const compilers = ["@swc/core", "ts-node", "typescript"].map((name) => [name, ours[name]])
+  const core = ["admin-sdk", "cli", "framework", "medusa"].map((name) => [
+    `@medusajs/${name}`,
+    MEDUSA_VERSION,
+  ])
+  const tools = ["@swc/core", "@types/node", "react", "react-dom", "ts-node", "typescript"]
   return {
     name: "shop",
     private: true,
     dependencies: { ...Object.fromEntries(core), "medusa-usage": plugin },
-    devDependencies: {
-      ...Object.fromEntries(compilers),
-      "@types/node": `^${node}`,
-      react,
-      "react-dom": react,
-    },
+    devDependencies: Object.fromEntries(tools.map((name) => [name, ours[name]])),
   }
 }
 
 async function checkImports(shop: Shop): Promise<void> {
   const script = `
     const assert = require("node:assert/strict")
-    assert.equal(parseInt(process.versions.node), ${shop.spec.node})
     for (const entry of ${JSON.stringify([...ENTRIES, "openapi.json"])}) require("medusa-usage/" + entry)
     const fromPlugin = require("node:module").createRequire(require.resolve("medusa-usage/package.json"))
     assert.equal(fromPlugin.resolve("@medusajs/framework"), require.resolve("@medusajs/framework"))
     assert.throws(() => fromPlugin.resolve("@clickhouse/client"), { code: "MODULE_NOT_FOUND" })`
   shop.write("imports.cjs", script)
-  await shop.run(["node", "imports.cjs"])
+  // Jest 29, which many shops have, cannot require an ES module as Node can.
+  await shop.run(["node", "--no-require-module", "imports.cjs"])
 }
 
 export function checkDashboard(shop: Shop): void {

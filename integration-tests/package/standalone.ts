@@ -18,7 +18,7 @@ const IMPORTS = {
 
 /** What a gateway, or a customer who checks a bill, does in a folder with no Medusa. */
 export async function checkStandalone(tarball: string): Promise<void> {
-  const folder = await createFolder(20)
+  const folder = createFolder()
   folder.write("package.json", "{}")
   await folder.run([...NPM_INSTALL, tarball])
   for (const scope of ["@medusajs", "@clickhouse"]) {
@@ -34,25 +34,24 @@ export async function checkStandalone(tarball: string): Promise<void> {
   const compilerOptions = { strict: true, esModuleInterop: true, target: "ES2022", module: "Node16" }
   folder.write("tsconfig.json", JSON.stringify({ compilerOptions }))
   checkTypes(folder, ["client"])
-  checkTypes(folder, ["client"], { module: ts.ModuleKind.CommonJS })
+  checkTypes(folder, ["client"], {
+    module: ts.ModuleKind.CommonJS,
+    moduleResolution: ts.ModuleResolutionKind.Node10,
+  })
 }
 
 async function checkClient(folder: Folder): Promise<void> {
   const received: { events: (typeof EVENT)[] }[] = []
-  const server = createServer(async (request, response) => {
+  await using server = createServer(async (request, response) => {
     received.push(JSON.parse(await text(request)))
     response.setHeader("content-type", "application/json").end('{"written":1}')
   })
   const port = await freePort()
   await once(server.listen(port, LOOPBACK), "listening")
-  try {
-    for (const [name, importLine] of Object.entries(IMPORTS)) {
-      const client = `new UsageClient({ url: "http://${LOOPBACK}:${port}", apiKey: "sk_test" })`
-      folder.write(name, `${importLine}\n${client}.send(${JSON.stringify(EVENT)}).then(console.log)`)
-      assert.match(await folder.run(["node", name]), /written: 1/)
-      assert.equal(received.pop()?.events[0].idempotencyKey, EVENT.idempotencyKey)
-    }
-  } finally {
-    server.close()
+  for (const [name, importLine] of Object.entries(IMPORTS)) {
+    const client = `new UsageClient({ url: "http://${LOOPBACK}:${port}", apiKey: "sk_test" })`
+    folder.write(name, `${importLine}\n${client}.send(${JSON.stringify(EVENT)}).then(console.log)`)
+    assert.match(await folder.run(["node", name]), /written: 1/)
+    assert.equal(received.pop()?.events[0].idempotencyKey, EVENT.idempotencyKey)
   }
 }

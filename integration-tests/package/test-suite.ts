@@ -1,6 +1,7 @@
 import assert from "node:assert/strict"
 import fs from "node:fs"
 import path from "node:path"
+import { MEDUSA_VERSION } from "../harness/host/project"
 import { ROOT } from "../harness/paths"
 import { SUITES, SUITES_DIR, testUtilsEnv } from "../support/test-utils"
 import { NPM_INSTALL, NPX } from "./folder"
@@ -14,7 +15,7 @@ const JEST_CONFIG = {
 
 /** Medusa's starter tests with Jest, whose sandbox has its own `Object`, `Date` and `Error`. */
 export async function runHostSuite(shop: Shop, postgresUrl: string): Promise<void> {
-  const packages = [`@medusajs/test-utils@${shop.spec.medusa}`, "jest@29", "@swc/jest@0.2"]
+  const packages = [`@medusajs/test-utils@${MEDUSA_VERSION}`, "jest", "@swc/jest"]
   await shop.run([...NPM_INSTALL, "--save-dev", ...packages])
   fs.cpSync(SUITES_DIR, path.join(shop.dir, "integration-tests"), { recursive: true })
   shop.write("jest.config.json", JSON.stringify(JEST_CONFIG))
