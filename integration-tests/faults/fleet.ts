@@ -12,7 +12,7 @@ const compileCache = (app: App): NodeJS.ProcessEnv => ({
   NODE_COMPILE_CACHE: path.join(app.dir, ".compiled"),
 })
 
-/** From Node 22 on, this shortens every later boot. Only a process that is not killed writes the cache. */
+/** This shortens every later boot. Only a process that is not killed writes the cache. */
 export async function fillCompileCache(app: App): Promise<void> {
   await (await app.start({ env: compileCache(app) })).stop()
 }

@@ -49,12 +49,11 @@ export function startChild(command: string, args: string[], { echo, ...options }
     }
   }
   const cancelCleanup = onExit(() => signalGroup("SIGKILL"))
-  const exited = new Promise<Exit>((resolve) => {
-    child.on("close", (code, signal) => {
-      running = false
-      cancelCleanup()
-      resolve({ code, signal })
-    })
+  const { promise: exited, resolve } = Promise.withResolvers<Exit>()
+  child.on("close", (code, signal) => {
+    running = false
+    cancelCleanup()
+    resolve({ code, signal })
   })
 
   return {

@@ -12,7 +12,9 @@ const BILLING = { currency: "usd", closeDelayMs: 0, rates: [{ meter: "sms", unit
 
 /** From an empty database to a bill that checks out offline, on the shop's production build. */
 export async function runMainJob(shop: Shop, postgresUrl: string, config: object = {}): Promise<void> {
+  await using cleanup = new AsyncDisposableStack()
   const database = await createDatabase(postgresUrl)
+  cleanup.defer(database.drop)
   const env = {
     DATABASE_URL: database.url,
     HOST_PLUGIN_OPTIONS: JSON.stringify({ billing: BILLING, journalDir: scratchDir() }),
@@ -27,15 +29,13 @@ export async function runMainJob(shop: Shop, postgresUrl: string, config: object
   const command = [`${shop.dir}/node_modules/.bin/medusa`, "start", ...listenOn(port)]
   const child = shop.start(command, { ...env, NODE_ENV: "production" }, BUILD_DIR)
   const host = await whenListening(child, port, apiKey)
+  cleanup.defer(async () => void (await host.stop()))
   try {
     assert.match((await host.request("GET", "/app")).body, /<div id="medusa">/)
     await checkOffline(shop, await recordAndBill(host))
   } catch (error) {
     console.error(host.logs())
     throw error
-  } finally {
-    await host.stop()
-    await database.drop()
   }
 }
 

@@ -38,7 +38,7 @@ function logError(error: UsageClientError): void {
 
 /** A handler's own failure must neither stop the queue nor end the process. */
 function report(handler: () => unknown): void {
-  new Promise((resolve) => resolve(handler())).catch(console.error)
+  Promise.try(handler).catch(console.error)
 }
 
 /** Events as JSON text, in order. One leaves only when the server has answered for it. */

@@ -8,9 +8,7 @@ export function databaseUnavailable(): UsageError {
 }
 
 export function withinDeadline<Result>(work: Promise<Result>): Promise<Result> {
-  let timer: NodeJS.Timeout
-  const expiry = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(databaseUnavailable()), AUTH_DEADLINE_MS)
-  })
-  return Promise.race([work, expiry]).finally(() => clearTimeout(timer))
+  const expiry = Promise.withResolvers<never>()
+  const timer = setTimeout(() => expiry.reject(databaseUnavailable()), AUTH_DEADLINE_MS)
+  return Promise.race([work, expiry.promise]).finally(() => clearTimeout(timer))
 }
