@@ -44,17 +44,22 @@ export async function checkContents(tarball: string): Promise<void> {
     }
   }
   const undeclared = [...imported].filter((name) => !declared.includes(name))
-  const unused = declared.filter((name) => !imported.has(name))
+  // Yarn installs no peers by itself, so we list those that our dependencies need.
+  const theirPeers = peersOf((name) => name in dependencies)
+  const unused = declared.filter(
+    (name) => !imported.has(name) && !(name in dependencies && theirPeers.includes(name)),
+  )
   assert.deepEqual({ undeclared, unused }, { undeclared: [], unused: [] })
 
   // At a host's top level, another version of such a package pushes Medusa's own out, and `db:migrate` fails.
-  const contested = Object.keys(dependencies).filter((name) => medusaPeers().includes(name))
+  const medusaPeers = peersOf((name) => name.startsWith("@medusajs/"))
+  const contested = Object.keys(dependencies).filter((name) => medusaPeers.includes(name))
   assert.deepEqual({ contested }, { contested: [] })
 }
 
-function medusaPeers(): string[] {
+function peersOf(isWanted: (name: string) => boolean): string[] {
   const { packages } = JSON.parse(fs.readFileSync(path.join(ROOT, "package-lock.json"), "utf8"))
   return Object.keys(packages)
-    .filter((location) => /@medusajs\/[^/]+$/.test(location))
+    .filter((location) => isWanted(location.split("node_modules/").at(-1)!))
     .flatMap((location) => Object.keys(packages[location].peerDependencies ?? {}))
 }
