@@ -1,11 +1,11 @@
 import { Client } from "pg"
 import { afterAll, beforeAll, expect, test } from "vitest"
-import { PostgresSink } from "../../src/modules/usage/log/postgres/service"
+import { PostgresLog } from "../../src/modules/usage/log/postgres/postgres-log"
 import { SUM } from "../../src/core/events/selection"
 import { columnTypes } from "../../src/modules/usage/database/driver"
 import { toKeyedEvent } from "../../src/core/events/event"
 import { keyOf } from "../../src/core/events/key"
-import type { Sql } from "../../src/modules/usage/log/sink"
+import type { Sql } from "../../src/modules/usage/database/sql"
 import { useLedger } from "./harness"
 
 // The hot queries run inside functions, which EXPLAIN does not open, so auto_explain reports their plans as they run.
@@ -14,7 +14,7 @@ const HOUR = 3_600_000
 const START = Date.parse("2026-03-01T00:00:00Z")
 const [SUBJECTS, HOURS, EVENTS] = [20, 50, 50_000]
 const ledger = useLedger()
-const sink = new PostgresSink()
+const sink = new PostgresLog()
 let client: Client
 let nodes: Record<string, never>[] = []
 

@@ -1,7 +1,7 @@
 import type { MedusaContainer } from "@medusajs/framework/types"
 import { createStep, StepResponse } from "@medusajs/framework/workflows-sdk"
 import type { StepFunction } from "@medusajs/framework/workflows-sdk"
-import { USAGE_MODULE } from "../modules/usage/constants"
+import { USAGE_MODULE } from "../modules/usage/options"
 import type { UsageModuleService } from "../modules/usage/service"
 
 export function usageService(container: MedusaContainer): UsageModuleService {

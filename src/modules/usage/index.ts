@@ -1,9 +1,10 @@
 import { Module } from "@medusajs/framework/utils"
-import { USAGE_MODULE } from "./constants"
+import { USAGE_MODULE } from "./options"
 import { connectionLoader, sinksLoader } from "./loaders"
 import { UsageModuleService } from "./service"
 
-export { USAGE_MODULE, UsageEvents } from "./constants"
+export { USAGE_MODULE }
+export { UsageEvents } from "./notices/events"
 export { meterTable } from "./ingest/meter-table"
 export { UsageModuleService }
 export { UsageError } from "../../core/errors"
@@ -13,6 +14,7 @@ export { ExternalSink } from "./log/external/external-sink"
 
 export type { MeterTableInput } from "./ingest/meter-table"
 export type { SubjectOfCustomer, UsagePluginOptions } from "./options"
+export type { Sql } from "./database/sql"
 export type * from "./log/sink"
 export type * from "./log/external/event-store"
 export type * from "../../contracts/moves"

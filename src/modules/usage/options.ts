@@ -2,11 +2,12 @@ import { resolve } from "node:path"
 import type { MedusaContainer } from "@medusajs/framework/types"
 import { z } from "zod"
 import { messageOf, UsageError } from "../../core/errors"
-import * as input from "../../core/input"
 import { AGGREGATIONS } from "../../core/events/selection"
+import * as input from "../../core/input"
 import { CURRENCY_REQUIRED, givenTermsSchema, lacksCurrency } from "../../core/rating/terms"
 import { HOUR_MS } from "../../core/time"
 
+export const USAGE_MODULE = "usage"
 export const POSTGRES_SINK = "postgres"
 
 const positive = z.int().positive()
@@ -88,7 +89,7 @@ const optionsSchema = z
     }
   })
 
-type MeterSettings = { meters: Record<string, z.output<typeof meterSchema>>; sink: string }
+export type MeterSettings = { meters: Record<string, z.output<typeof meterSchema>>; sink: string }
 
 export type MeterOptions = z.output<typeof meterSchema> & { sink: string }
 
@@ -97,14 +98,10 @@ export function meterOptions(options: MeterSettings, meter: string): MeterOption
   return { aggregation: "sum", ...declared, sink: declared?.sink ?? options.sink }
 }
 
-export function isOutsidePostgres(options: MeterSettings, meter: string): boolean {
-  return meterOptions(options, meter).sink !== POSTGRES_SINK
-}
-
-/** `home` is the sink that holds the meter, which after a move the options do not know. */
-export function whyNoQuota(options: MeterSettings, meter: string, home = POSTGRES_SINK): string | null {
+/** Pass `storedIn` where it is known, since after a move the options are out of date. */
+export function whyNoQuota(options: MeterSettings, meter: string, storedIn?: string): string | null {
   const { aggregation, sink: configured } = meterOptions(options, meter)
-  const sink = home === POSTGRES_SINK ? configured : home
+  const sink = storedIn && storedIn !== POSTGRES_SINK ? storedIn : configured
   if (aggregation !== "sum") return `quotas are for sums, and "${meter}" is a ${aggregation}`
   return sink === POSTGRES_SINK ? null : `quotas need the Postgres sink, and "${meter}" lives in "${sink}"`
 }
@@ -113,7 +110,7 @@ export type UsagePluginOptions = Omit<z.input<typeof optionsSchema>, "database">
 export type UsageOptions = Omit<z.output<typeof optionsSchema>, "database"> & {
   maxBufferedEvents: number
   /** For the buffer of the sinks outside Postgres. */
-  maxBufferedOutside: number
+  maxBufferedExternal: number
   journalDir: string
   closeDelayMs: number
 }
@@ -131,7 +128,7 @@ export function parseOptions(given: unknown): UsageOptions {
       ...options,
       maxBufferedEvents: options.maxBufferedEvents ?? 10_000,
       // ClickHouse takes twice the events a second in batches this large.
-      maxBufferedOutside: options.maxBufferedEvents ?? 100_000,
+      maxBufferedExternal: options.maxBufferedEvents ?? 100_000,
       journalDir: options.journalDir ? resolve(options.journalDir) : defaultJournalDir(),
       closeDelayMs: options.billing.closeDelayMs ?? 2 * options.flushIntervalMs,
     }

@@ -1,4 +1,3 @@
-import type { UsageEventInput } from "../../core/events/event"
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
@@ -6,6 +5,7 @@ import type * as Quotas from "../../contracts/quotas"
 import type * as Reading from "../../contracts/reading"
 import type * as Recording from "../../contracts/recording"
 import type * as Status from "../../contracts/status"
+import type { UsageEventInput } from "../../core/events/event"
 import type { PeriodResult } from "../../core/rating/result"
 import { assemble } from "./loaders/assemble"
 import type { ModuleDependencies, Parts } from "./loaders/assemble"
@@ -36,7 +36,7 @@ export class UsageModuleService {
   }
 
   flush(): Promise<void> {
-    return this.parts.upkeep.flush()
+    return this.parts.maintenance.flush()
   }
 
   correct(input: Recording.CorrectInput): Promise<Recording.Correction> {
@@ -88,7 +88,7 @@ export class UsageModuleService {
 
   /** What the `usage-flush` job runs: flushes, replays journals, delivers events and hashes finished hours. */
   async runUpkeep(): Promise<void> {
-    await this.parts.upkeep.run()
+    await this.parts.maintenance.run()
     await this.parts.overview.keepWarm()
   }
 
@@ -131,19 +131,19 @@ export class UsageModuleService {
   }
 
   getPeriodResult(periodId: string): Promise<PeriodResult | null> {
-    return this.parts.results.ofPeriod(periodId)
+    return this.parts.invoicing.ofPeriod(periodId)
   }
 
   getResult(resultId: string): Promise<Periods.ListedResult> {
-    return this.parts.results.get(resultId)
+    return this.parts.invoicing.get(resultId)
   }
 
   listResults(input: Periods.ListResultsInput = {}): Promise<Periods.ResultPage> {
-    return this.parts.results.list(input)
+    return this.parts.invoicing.list(input)
   }
 
   markInvoiced(input: Periods.MarkInvoicedInput): Promise<Periods.InvoiceMark> {
-    return this.parts.results.markInvoiced(input)
+    return this.parts.invoicing.markInvoiced(input)
   }
 
   listUncoveredUsage(input: Periods.ListUncoveredUsageInput): Promise<Periods.UncoveredUsagePage> {

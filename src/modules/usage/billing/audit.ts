@@ -1,3 +1,4 @@
+import type { LineFigures, LineVerification, PeriodVerification } from "../../../contracts/periods"
 import { differingHours, unpackHours } from "../../../core/digests/digest"
 import type { HourHashes } from "../../../core/digests/digest"
 import { UsageError } from "../../../core/errors"
@@ -5,21 +6,19 @@ import { resultSchema } from "../../../core/evidence/records"
 import { canonicalJson } from "../../../core/json"
 import { lineId, totalOf } from "../../../core/rating/rating"
 import type { Line, RatedPeriod, UsageLine } from "../../../core/rating/rating"
-import type { LineFigures, LineVerification, PeriodVerification } from "../../../contracts/periods"
 import { coverSameUsage, hasOwnDigest, nextResult, periodOf, usageLines } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
 import type { Context } from "../context"
 import { StatementError } from "../database/driver"
-import type { Upkeep } from "../maintenance/maintenance"
+import type { CatchUp } from "../ingest/catch-up"
+import { storedResultsOf } from "../periods/results"
+import type { StoredResult } from "../periods/results"
+import { refuseIfErased, requirePeriod } from "../periods/store"
+import type { PeriodRow } from "../periods/store"
 import { evidenceText } from "./evidence"
 import { withTerms } from "./freeze"
 import { rateFromLog } from "./rate-from-log"
 import type { Rating } from "./rate-from-log"
-import { refuseIfErased, requirePeriod } from "../periods/store"
-import type { PeriodRow } from "../periods/store"
-import { splitHours } from "../periods/stored-hours"
-
-export type StoredResult = { result: PeriodResult; watermark: number; arrivals: bigint; hours: HourHashes[] }
 
 // What Postgres says of text that it cannot read as JSON.
 const NOT_JSON = ["22P02", "22P05"]
@@ -87,12 +86,12 @@ function compareLines(stored: View[], covered: View[], now: View): LineVerificat
 export class Audit {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async verify(periodId: unknown): Promise<PeriodVerification> {
     const { row, stored } = await this.load(periodId)
-    await this.upkeep.beforeRead()
+    await this.catchUp.beforeRead()
     try {
       return await this.compareWithLog(row, stored)
     } catch (error) {
@@ -117,7 +116,7 @@ export class Audit {
 
   private async compareWithLog(row: PeriodRow, stored: StoredResult[]): Promise<PeriodVerification> {
     const results = stored.map(({ result }) => result)
-    const opened = withTerms(this.context.options, row)
+    const opened = withTerms(this.context, row)
     // An edited result is no guide to its own window and terms.
     const period = isUnedited(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
     const now = await this.rateRows(period)
@@ -128,14 +127,14 @@ export class Audit {
     }
     const covered: Rating[] = []
     const expected: PeriodResult[] = []
-    for (const [revision, { result, watermark, arrivals }] of stored.entries()) {
+    for (const [revision, { result, watermark, arrivalSum }] of stored.entries()) {
       covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
       expected.push(nextResult(period, covered[revision].lines, expected, result?.closedAt))
       if (!isUnedited(result))
         problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
       else if (expected[revision].digest !== result.digest) {
         problems.push(`Revision ${revision} no longer follows from the rows that it covered.`)
-      } else if (covered[revision].arrivals !== arrivals) {
+      } else if (covered[revision].arrivalSum !== arrivalSum) {
         problems.push(`Revision ${revision} covers an event whose time or order of arrival was changed.`)
       }
     }
@@ -159,21 +158,17 @@ export class Audit {
   }
 
   private async rateRows(period: RatedPeriod, before?: number): Promise<Rating> {
-    const { database, sinks } = this.context
-    return (await rateFromLog(database.reads, sinks, [period], { before, fromRows: true }))[0]
+    const { database, log } = this.context
+    return (await rateFromLog(database.reads, log, [period], { before, fromRows: true }))[0]
   }
 
   private async load(periodId: unknown): Promise<{ row: PeriodRow; stored: StoredResult[] }> {
     const sql = this.context.database.reads
     const period = await requirePeriod(sql, periodId)
     refuseIfErased(period)
-    const rows = await sql.query<Omit<StoredResult, "hours"> & { hours: Buffer }>(
-      `select document as result, watermark, arrivals, coalesce(hours, '') as hours
-       from usage_result r left join usage_result_state s on s.result_id = r.id where period_id = $1 order by revision`,
-      [period.id],
-    )
-    if (rows.length === 0)
+    const stored = await storedResultsOf(sql, period.id)
+    if (stored.length === 0)
       throw new UsageError("not_allowed", `Period ${period.id} has no result yet: close it first.`)
-    return { row: period, stored: rows.map((row) => ({ ...row, hours: splitHours(row.hours) })) }
+    return { row: period, stored }
   }
 }

@@ -1,16 +1,17 @@
-import { isUnavailable, messageOf, UsageError } from "../../../core/errors"
 import type { BillingRun } from "../../../contracts/periods"
+import { isUnavailable, messageOf, UsageError } from "../../../core/errors"
 import { periodIdOf } from "../../../core/rating/result"
 import { DAY_MS } from "../../../core/time"
 import type { Context } from "../context"
-import { inLanes } from "../database/lanes"
-import { databaseNow, lockSubjects } from "../database/locks"
 import { isolate } from "../database/isolate"
-import type { Upkeep } from "../maintenance/maintenance"
-import { freeze } from "./freeze"
-import type { PeriodRef } from "./freeze"
-import { openDuePeriods } from "../subscriptions/schedule"
+import { databaseNow, lockSubjects } from "../database/locks"
+import { inShards } from "../database/shards"
+import type { CatchUp } from "../ingest/catch-up"
+import { duePeriods } from "../periods/search"
+import type { DueWork, PeriodRef } from "../periods/search"
 import type { PeriodRow } from "../periods/store"
+import { dueSubscriptions, openDuePeriods } from "../subscriptions/schedule"
+import { freeze } from "./freeze"
 
 const AT_ONCE = 250
 
@@ -18,65 +19,50 @@ const AT_ONCE = 250
 export class BillingJob {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async run(): Promise<BillingRun> {
     const { database, options, outbox } = this.context
     // Read before the flush: a period is due only if its delay had passed by then.
-    const now = await databaseNow(database.reads)
-    await this.upkeep.beforeBilling()
+    const now = await databaseNow(database.writes)
+    await this.catchUp.beforeBilling()
     const failed: BillingRun["failed"] = []
     const opened = await this.openPeriods(now, failed)
-    const closed = await this.freezeAll(
-      "closed_ms is null and choice is not null and to_ms <= $1",
-      now - options.closeDelayMs,
-      (period) => period.closedAt === null,
-      failed,
-    )
-    const adjusted = await this.freezeAll(
-      "closed_ms is not null and late_sequence is not null and coalesce(adjusted_ms, 0) <= $1",
-      now - DAY_MS,
-      (period) => period.late && (period.adjustedAt ?? 0) <= now - DAY_MS,
-      failed,
-    )
+    const closed = await this.freezeAll("close", now - options.closeDelayMs, ({ closedAt }) => closedAt === null, failed)
+    const dayAgo = now - DAY_MS
+    const adjusted = await this.freezeAll("adjust", dayAgo, ({ late, adjustedAt }) => late && (adjustedAt ?? 0) <= dayAgo, failed)
     await outbox.deliver()
     return { opened, closed, adjusted, failed }
   }
 
   private async openPeriods(now: number, failed: BillingRun["failed"]): Promise<number> {
-    const { database, options } = this.context
+    const { database, plans } = this.context
     let opened = 0
-    for (let after = { from: -1, subjectId: 0 }; ;) {
-      const due = await database.reads.query<{ subject: string; subjectId: number; from: number }>(
-        `select subject, subject_id as "subjectId", next_ms as "from" from usage_subscription
-         where next_ms <= $1 and (next_ms, subject_id) > ($2, $3) order by next_ms, subject_id limit $4`,
-        [now, after.from, after.subjectId, AT_ONCE],
-      )
-      if (due.length === 0) return opened
-      const periods = due.map(({ subject, from }) => ({ id: periodIdOf(subject, from), subject }))
+    for await (const due of dueSubscriptions(database.writes, now, AT_ONCE)) {
+      const periods = due.map(({ subject, nextAt }) => ({ id: periodIdOf(subject, nextAt), subject }))
       opened += await this.attempt(periods, failed, (some) =>
-        database.reads.transaction(async (sql) => {
+        database.writes.transaction(async (sql) => {
           const { ids } = await lockSubjects(
             sql,
             some.map(({ subject }) => subject),
           )
-          return openDuePeriods(sql, options, ids, now)
+          return openDuePeriods(sql, plans, ids, now)
         }),
       )
-      after = due[due.length - 1]
     }
+    return opened
   }
 
   private async freezeAll(
-    condition: string,
-    bound: number,
+    work: DueWork,
+    by: number,
     isDue: (period: PeriodRow) => boolean,
     failed: BillingRun["failed"],
   ): Promise<number> {
-    const pages = this.duePeriods(condition, bound)
+    const pages = duePeriods(this.context.database.writes, work, by, AT_ONCE)
     let written = 0
-    await inLanes(async () => {
+    await inShards(async () => {
       for await (const due of pages) {
         const count = await this.attempt(due, failed, async (some) => {
           const outcomes = await freeze(this.context, some, isDue)
@@ -88,26 +74,13 @@ export class BillingJob {
     return written
   }
 
-  private async *duePeriods(condition: string, bound: number): AsyncGenerator<PeriodRef[]> {
-    for (let after = { to: 0, id: "" }; ;) {
-      const due = await this.context.database.reads.query<PeriodRef & { to: number }>(
-        `select id, to_ms as "to", (select name from usage_subject where id = subject_id) as subject
-         from usage_period where ${condition} and (to_ms, id) > ($2, $3) order by to_ms, id limit $4`,
-        [bound, after.to, after.id, AT_ONCE],
-      )
-      if (due.length === 0) return
-      yield due
-      after = due[due.length - 1]
-    }
-  }
-
   /** Adds up what `work` counts, and goes on without the periods that it fails on. */
   private async attempt(
     periods: PeriodRef[],
     failed: BillingRun["failed"],
     work: (periods: PeriodRef[]) => Promise<number>,
   ): Promise<number> {
-    const { database, sinks } = this.context
+    const { database, log } = this.context
     const counts = await isolate(
       periods,
       async (some) => {
@@ -116,8 +89,8 @@ export class BillingJob {
         } catch (error) {
           if (!isUnavailable(error)) throw error
           // One subject's statement can time out in every run. It is an outage only if a light read fails too.
-          await sinks.metersOf(database.reads, [some[0].subject])
-          await sinks.open(database.reads)
+          await log.metersOf(database.writes, [some[0].subject])
+          await log.open?.(database.writes)
           throw new UsageError("not_allowed", messageOf(error))
         }
       },

@@ -1,23 +1,23 @@
+import { periodIdSchema } from "../../../contracts/periods"
+import type { ClosedPeriod, PeriodPreview } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { camelCaseKeys, parse } from "../../../core/input"
 import { isPlainObject } from "../../../core/json"
 import { totalOf } from "../../../core/rating/rating"
-import { periodIdSchema } from "../../../contracts/periods"
-import type { ClosedPeriod, PeriodPreview } from "../../../contracts/periods"
 import type { PeriodResult } from "../../../core/rating/result"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
-import type { UsageOptions } from "../options"
-import type { Upkeep } from "../maintenance/maintenance"
+import type { CatchUp } from "../ingest/catch-up"
+import { resultsOf } from "../periods/results"
+import { refuseIfErased, requirePeriod } from "../periods/store"
+import type { PeriodRow } from "../periods/store"
 import { freeze, withTerms } from "./freeze"
 import type { Periods } from "./periods"
 import { rateFromLog } from "./rate-from-log"
-import { resultsOf } from "./results"
-import { refuseIfErased, requirePeriod } from "../periods/store"
-import type { PeriodRow } from "../periods/store"
 
-function refuseUnlessClosable(options: UsageOptions, period: PeriodRow, now: number): void {
-  const { id, to } = withTerms(options, period)
+function refuseUnlessClosable(context: Context, period: PeriodRow, now: number): void {
+  const { options } = context
+  const { id, to } = withTerms(context, period)
   if (now >= to + options.closeDelayMs) return
   const reason = `it ends at ${iso(to)}, and other processes get ${options.closeDelayMs} ms more (closeDelayMs) to flush`
   throw new UsageError(
@@ -29,13 +29,13 @@ function refuseUnlessClosable(options: UsageOptions, period: PeriodRow, now: num
 export class Closing {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
     private readonly periods: Periods,
   ) {}
 
   async close(input: unknown): Promise<ClosedPeriod> {
-    const { database, options, outbox } = this.context
-    const checkClosable = (period: PeriodRow, now: number): void => refuseUnlessClosable(options, period, now)
+    const { database, outbox } = this.context
+    const checkClosable = (period: PeriodRow, now: number): void => refuseUnlessClosable(this.context, period, now)
     const given = camelCaseKeys(input)
     const byId = isPlainObject(given) && "periodId" in given
     const periodId = byId
@@ -44,7 +44,7 @@ export class Closing {
     const period = await requirePeriod(database.reads, periodId)
 
     if (period.closedAt === null) {
-      await this.upkeep.beforeBilling()
+      await this.catchUp.beforeBilling()
       const [outcome] = await freeze(this.context, [period], (locked, now) => {
         if (locked.closedAt === null) checkClosable(locked, now)
         return locked.closedAt === null
@@ -65,7 +65,7 @@ export class Closing {
       refuseIfErased(period)
       if (period.closedAt === null)
         throw new UsageError("not_allowed", `Period ${period.id} is open: close it first.`)
-      await this.upkeep.beforeBilling()
+      await this.catchUp.beforeBilling()
       const [outcome] = await freeze(this.context, [period], () => true)
       if (outcome === "unchanged") return null
       // Skipped means that another adjustment got in first, and it may cover less than this one would have.
@@ -76,12 +76,12 @@ export class Closing {
   }
 
   async preview(periodId: unknown): Promise<PeriodPreview> {
-    const { database, options, sinks } = this.context
+    const { database, log } = this.context
     const row = await requirePeriod(database.reads, periodId)
     refuseIfErased(row)
-    const period = withTerms(options, row)
-    await this.upkeep.beforeRead()
-    const [{ lines }] = await rateFromLog(database.reads, sinks, [period], { fromRows: false })
+    const period = withTerms(this.context, row)
+    await this.catchUp.beforeRead()
+    const [{ lines }] = await rateFromLog(database.reads, log, [period], { fromRows: false })
     const { id, subject, from, to, terms } = period
     return {
       version: 1,

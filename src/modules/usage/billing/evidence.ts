@@ -1,12 +1,12 @@
+import { SUM } from "../../../core/events/selection"
 import { EVIDENCE_FORMAT } from "../../../core/evidence/format"
 import type { EvidenceRecord } from "../../../core/evidence/format"
 import { parseStored } from "../../../core/json"
 import { periodOf, usageLines } from "../../../core/rating/result"
-import { SUM } from "../../../core/events/selection"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import type { EventQuery } from "../log/sink"
-import type { StoredResult } from "./audit"
+import type { StoredResult } from "../periods/results"
 
 const EVENTS_AT_ONCE = 2_000
 
@@ -14,7 +14,7 @@ const line = (record: EvidenceRecord): string => `${JSON.stringify(record)}\n`
 
 /** Reads a page at a time and holds no connection between: the rows below a watermark cannot change. */
 export async function* evidenceText(
-  { database, sinks }: Context,
+  { database, log }: Context,
   stored: StoredResult[],
 ): AsyncGenerator<string> {
   const last = stored[stored.length - 1]
@@ -27,7 +27,7 @@ export async function* evidenceText(
     const selection = { ...SUM, meter, subject, from, to, match: null, except: [], before: last.watermark }
     const query: EventQuery = { ...selection, after: null, limit: EVENTS_AT_ONCE, withMetadata: false }
     do {
-      const page = await sinks.list(database.reads, query)
+      const page = await log.list(database.reads, query)
       events += page.length
       query.after = page[EVENTS_AT_ONCE - 1] ?? null
       if (page.length === 0) break

@@ -1,15 +1,15 @@
 import { lineId, lineSelections, rate } from "../../../core/rating/rating"
 import type { Line, RatedPeriod } from "../../../core/rating/rating"
 import { usageLines } from "../../../core/rating/result"
-import type { Sql } from "../log/sink"
-import type { Sinks } from "../log/external/routed-log"
+import type { Sql } from "../database/sql"
+import type { EventLog } from "../log/event-log"
 
 export type Rating = {
   lines: Line[]
   /** Each usage line's packed hour hashes, in the lines' order. */
   hours: Buffer[]
   lastSequence: number
-  arrivals: bigint
+  arrivalSum: bigint
 }
 
 export type RatingSource = { before?: number; fromRows: boolean }
@@ -17,16 +17,16 @@ export type RatingSource = { before?: number; fromRows: boolean }
 /** Measures the periods' lines in the log, all in one go, and rates them. */
 export async function rateFromLog(
   sql: Sql,
-  sinks: Sinks,
+  log: EventLog,
   periods: RatedPeriod[],
   source: RatingSource,
 ): Promise<Rating[]> {
-  const meters = await sinks.metersOf(
+  const meters = await log.metersOf(
     sql,
     periods.map(({ subject }) => subject),
   )
   const selections = periods.map((period, index) => lineSelections(period, meters[index]))
-  const measures = await sinks.measure(
+  const measures = await log.measure(
     sql,
     selections.flat().map((selection) => Object.assign(selection, { before: source.before })),
     source,
@@ -40,7 +40,7 @@ export async function rateFromLog(
       lines,
       hours: usageLines(lines).map((line) => own[ids.indexOf(lineId(line))].hours),
       lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
-      arrivals: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
+      arrivalSum: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
     }
   })
 }

@@ -1,15 +1,17 @@
 import type { Database } from "../database/database"
-import type { ErrorLog } from "../notices/error-log"
+import type { EventLog } from "../log/event-log"
 import type { LogWriter } from "../log/log-writer"
-import type { UsageOptions } from "../options"
+import type { ErrorLog } from "../notices/error-log"
 import type { Outbox } from "../notices/outbox"
-import type { Sinks } from "../log/external/routed-log"
+import type { UsageOptions } from "../options"
+import type { PlanCatalogue } from "../plans/catalogue"
 
 /** What every part of the module works with. */
 export type Context = {
   options: UsageOptions
   database: Database
-  sinks: Sinks
+  log: EventLog
+  plans: PlanCatalogue
   writer: LogWriter
   outbox: Outbox
   errors: ErrorLog

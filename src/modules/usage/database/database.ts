@@ -1,9 +1,9 @@
 import { isUnavailable } from "../../../core/errors"
-import type { Sql } from "../log/sink"
 import { columnTypes, cut, translate } from "./driver"
 import type { Connection, Pool } from "./driver"
-import { LANES } from "./lanes"
+import { SHARDS } from "./shards"
 import { Slots } from "./slots"
+import type { Sql } from "./sql"
 import { Watchdog } from "./watchdog"
 import type { Operation } from "./watchdog"
 
@@ -17,12 +17,13 @@ type Query = Sql["query"]
  * so that a long read delays neither a flush nor a quota decision.
  */
 export class Database {
-  readonly writes: Sql
+  readonly appends: Sql
   readonly decisions: Sql
+  /** Short reads that a caller or a timer waits for. */
   readonly checks: Sql
   readonly reads: Sql
-  /** For writes that wait for a sink outside Postgres. */
-  readonly outside: Sql
+  /** Every change but appends and decisions: periods, subscriptions, corrections and erasures. */
+  readonly writes: Sql
   private readonly share: Slots
   private readonly watchdog: Watchdog
 
@@ -30,11 +31,10 @@ export class Database {
     const share = Math.max(1, Math.floor((pool.pool?.max ?? 10) / 2))
     this.share = new Slots(share)
     this.watchdog = new Watchdog(pool)
-    this.writes = this.lane(LANES, "short")
+    this.appends = this.lane(SHARDS, "short")
     this.decisions = this.lane(1, "short")
     this.checks = this.lane(1, "short")
-    this.outside = this.lane(1, "short")
-    this.reads = this.lane(Math.max(1, share - 3), "long")
+    this.writes = this.reads = this.lane(Math.max(1, share - 3), "long")
   }
 
   /** Known not to answer, as opposed to busy. */
@@ -47,7 +47,8 @@ export class Database {
     this.watchdog.stop()
   }
 
-  private lane(width: number, patience: Operation["patience"]): Sql {
+  /** A way to the database for one kind of work, which takes at most `width` connections. */
+  lane(width: number, patience: Operation["patience"]): Sql {
     const slots = new Slots(width)
     return {
       query: (text, values) => this.run(slots, patience, (query) => query(text, values)),
@@ -62,8 +63,7 @@ export class Database {
   ): Promise<Result> {
     let connection: Connection | undefined
     let failure: Error | undefined
-    let reject: (error: Error) => void
-    const aborted = new Promise<never>((_, rejectAborted) => (reject = rejectAborted))
+    const { promise: aborted, reject } = Promise.withResolvers<never>()
     const operation: Operation = {
       startedAt: performance.now(),
       patience,

@@ -1,4 +1,4 @@
-import type { Sql } from "../log/sink"
+import type { Sql } from "./sql"
 
 export type Locked = { ids: number[]; now: number }
 
@@ -25,4 +25,10 @@ export function underSubjectLock<Result>(
 export async function databaseNow(sql: Sql): Promise<number> {
   const [{ now }] = await sql.query<{ now: number }>("select usage_now() as now")
   return now
+}
+
+/** Events that are appended later get a higher number. Draw it under the lock of the subjects that it is for. */
+export async function drawWatermark(transaction: Sql): Promise<number> {
+  const [{ next }] = await transaction.query<{ next: number }>("select nextval('usage_sequence') as next")
+  return next
 }

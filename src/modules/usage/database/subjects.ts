@@ -1,4 +1,4 @@
-import type { Sql } from "../log/sink"
+import type { Sql } from "./sql"
 
 export type SubjectRow = { id: number; name: string }
 
@@ -18,4 +18,27 @@ export async function* subjectBatches(sql: Sql, only: string | null, size: numbe
     yield rows.map(({ name }) => name)
     afterId = rows[rows.length - 1].id
   }
+}
+
+/** Null for a subject that was never seen. */
+export async function subjectIds(sql: Sql, subjects: string[]): Promise<(number | null)[]> {
+  const rows = await sql.query<{ id: number | null }>(
+    "select usage_subject_id(name) as id from unnest($1::text[]) as name",
+    [subjects],
+  )
+  return rows.map(({ id }) => id)
+}
+
+/** From now on, events that occurred before `cutoff` are stored without their metadata. */
+export async function markCleared(sql: Sql, subjectId: number, cutoff: number, now: number): Promise<void> {
+  await sql.query(
+    `update usage_subject set cleared_before_ms = greatest(cleared_before_ms, $2), cleared_ms = greatest(cleared_ms, $3)
+     where id = $1`,
+    [subjectId, cutoff, cutoff > now ? cutoff : null],
+  )
+}
+
+/** Removes the name. From now on, events that were accepted before `cutoff` are dropped. */
+export async function markErased(sql: Sql, subjectId: number, cutoff: number): Promise<void> {
+  await sql.query("update usage_subject set name = null, erased_ms = $2 where id = $1", [subjectId, cutoff])
 }

@@ -1,16 +1,17 @@
-import { UsageError } from "../../../core/errors"
-import { CORRECTION_OF } from "../../../core/events/event"
-import { parse } from "../../../core/input"
-import { canonicalJson, parseStored } from "../../../core/json"
-import { keyOf } from "../../../core/events/key"
 import { correctSchema } from "../../../contracts/recording"
 import type { Correction } from "../../../contracts/recording"
+import { UsageError } from "../../../core/errors"
+import { CORRECTION_OF } from "../../../core/events/event"
+import { keyOf } from "../../../core/events/key"
 import { SUM } from "../../../core/events/selection"
+import { parse } from "../../../core/input"
+import { canonicalJson, parseStored } from "../../../core/json"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
+import type { Sql } from "../database/sql"
+import type { CatchUp } from "../ingest/catch-up"
+import type { StoredEvent } from "../log/sink"
 import { meterOptions } from "../options"
-import type { Sql, StoredEvent } from "../log/sink"
-import type { Upkeep } from "../maintenance/maintenance"
 
 function refuse(message: string): never {
   throw new UsageError("not_allowed", message)
@@ -19,16 +20,16 @@ function refuse(message: string): never {
 export class Corrections {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async correct(input: unknown): Promise<Correction> {
     const { key, quantity, idempotencyKey } = parse(correctSchema, input)
-    const { database, sinks, options, writer } = this.context
-    await this.upkeep.beforeRead()
-    const { subject } = await this.find(database.reads, key)
+    const { database, log, options, writer } = this.context
+    await this.catchUp.beforeRead()
+    const { subject } = await this.find(database.writes, key)
 
-    return underSubjectLock(database.reads, subject, async (sql, _, now) => {
+    return underSubjectLock(database.writes, subject, async (sql, _, now) => {
       // Again, since an erasure may have held the lock.
       const original = await this.find(sql, key)
       const { meter, occurredAt } = original
@@ -45,7 +46,7 @@ export class Corrections {
         match: { [CORRECTION_OF]: key },
         except: [],
       }
-      const [earlier] = await sinks.measure(sql, [selection], { fromRows: true })
+      const [earlier] = await log.measure(sql, [selection], { fromRows: true })
       const sign = original.quantity < 0 ? -1 : 1
       const left = Math.max(0, sign * (original.quantity + Number(earlier.total)))
 
@@ -57,7 +58,7 @@ export class Corrections {
         idempotencyKey ?? "",
         idempotencyKey ? "" : (quantity ?? ""),
       )
-      const repeat = (await sinks.find(sql, [{ meter, key: ownKey }])).get(ownKey)
+      const repeat = (await log.findOnMeters(sql, [{ meter, key: ownKey }])).get(ownKey)
       if (repeat) {
         if (quantity !== undefined && quantity !== Math.abs(repeat.quantity)) {
           refuse(`idempotencyKey: already took back ${Math.abs(repeat.quantity)} of ${key}`)
@@ -85,7 +86,7 @@ export class Corrections {
   }
 
   private async find(sql: Sql, key: string): Promise<StoredEvent> {
-    const found = await this.context.sinks.findInAny(sql, key)
+    const [found] = await this.context.log.find(sql, [key])
     if (found) return found
     throw new UsageError(
       "not_found",

@@ -3,8 +3,8 @@ import { join } from "node:path"
 import type { ClientConfig } from "pg"
 import type { KeyedEvent } from "../../../core/events/event"
 import type { Context } from "../context"
-import type { SinkOptions } from "../log/external/load-sinks"
-import type { Flushers } from "./flushers"
+import type { UsageOptions } from "../options"
+import type { EventQueue } from "./flusher"
 import type { Journal } from "./journal"
 
 const TIME_LIMIT_MS = 20_000
@@ -12,7 +12,7 @@ const TIME_LIMIT_MS = 20_000
 export type ExitFlushInput = {
   connection: ClientConfig
   searchPath?: string
-  options: SinkOptions
+  options: Pick<UsageOptions, "providers" | "meters" | "sink">
   events: KeyedEvent[]
 }
 
@@ -22,11 +22,11 @@ export type ExitFlushInput = {
  */
 export function flushAtExit(
   { database, options, warn }: Context,
-  flushers: Flushers,
+  queue: EventQueue,
   journal: Journal,
 ): void {
-  const events = flushers.all.flatMap((flusher) => flusher.unflushed)
-  const entries = flushers.all.flatMap(({ buffer }) => buffer.entries)
+  const events = queue.flushers.flatMap((flusher) => flusher.unflushed)
+  const entries = queue.flushers.flatMap(({ buffer }) => buffer.entries)
   if (events.length === 0) return
   // A transaction of ours that can no longer end would hold the locks that the child needs.
   database.stop()
@@ -37,7 +37,7 @@ export function flushAtExit(
     options: { providers: options.providers, meters: options.meters, sink: options.sink },
     events,
   }
-  const { status } = spawnSync(process.execPath, [join(__dirname, "exit-flush-child.js")], {
+  const { status } = spawnSync(process.execPath, [join(__dirname, "../loaders/exit-flush-child.js")], {
     input: JSON.stringify(input),
     stdio: ["pipe", "inherit", "inherit"],
     timeout: TIME_LIMIT_MS,
@@ -46,7 +46,7 @@ export function flushAtExit(
   if (status !== 0) {
     // Calls that waited for room or for their commit are in no file yet. A second copy of the others is harmless.
     const allJournalled =
-      flushers.all.every(({ waitingEvents }) => waitingEvents === 0) &&
+      queue.flushers.every(({ waitingEvents }) => waitingEvents === 0) &&
       entries.every(({ segment }) => segment)
     const fate =
       allJournalled || journal.append(events)

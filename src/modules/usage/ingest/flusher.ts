@@ -1,9 +1,9 @@
 import { UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
+import type { WriteStatus } from "../log/log-writer"
 import type { UsageOptions } from "../options"
 import { EventBuffer } from "./buffer"
 import type { Journal, Segment } from "./journal"
-import type { WriteStatus } from "../log/log-writer"
 
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 5_000
@@ -32,8 +32,21 @@ export type FlusherParts = {
   onError(error: unknown): void
 }
 
+/** Where accepted events wait for the log: one `Flusher`, unless a provider is configured. */
+export interface EventQueue {
+  /** That of Postgres comes first. */
+  readonly flushers: Flusher[]
+  /** Null when the events were queued at once. */
+  submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null
+  /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
+  tryQueue(events: KeyedEvent[], evenIfFull?: boolean): boolean
+  /** Resolves once all that was accepted so far, or at least that of `meter`, is in the log. A failed attempt rejects. */
+  flush(meter?: string): Promise<void>
+}
+
 /** Moves events from callers through the journal and the buffer to the log, one batch at a time. */
-export class Flusher {
+export class Flusher implements EventQueue {
+  readonly flushers = [this]
   readonly buffer: EventBuffer<Entry>
   waitingEvents = 0
   lastFlush: { at: number; events: number; durationMs: number } | null = null
@@ -70,7 +83,6 @@ export class Flusher {
     return this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(count)
   }
 
-  /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
   tryQueue(events: KeyedEvent[], evenIfFull = false): boolean {
     if (!evenIfFull && !this.buffer.hasRoomFor(events.length)) return false
     const segment = this.parts.journal.append(events)
@@ -78,7 +90,6 @@ export class Flusher {
     return segment !== null || evenIfFull
   }
 
-  /** Resolves once everything accepted so far is in the log, and rejects if the next attempt fails. */
   flush(): Promise<void> {
     if (this.buffer.size === 0) return Promise.resolve()
     if (this.stopped) return Promise.reject(this.failure!.error)
@@ -88,7 +99,7 @@ export class Flusher {
     )
   }
 
-  holds(wanted: (event: KeyedEvent) => boolean): boolean {
+  contains(wanted: (event: KeyedEvent) => boolean): boolean {
     return this.buffer.size > 0 && this.buffer.entries.some(({ events }) => events.some(wanted))
   }
 

@@ -6,11 +6,11 @@ import { MAX_NAME_LENGTH } from "../../../core/input"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
+import type { Sql } from "../database/sql"
 import type { WriteStatus } from "../log/log-writer"
-import { checkAggregation } from "./meter-rules"
 import { reportProblems } from "../notices/problems"
 import type { NewProblem } from "../notices/problems"
-import type { Sql } from "../log/sink"
+import { checkAggregation } from "./meter-rules"
 
 const ROWS_AT_ONCE = 5_000
 
@@ -58,15 +58,21 @@ function withSavepoints(transaction: Sql): Sql {
   }
 }
 
+export async function inboxHasRows(sql: Sql): Promise<boolean> {
+  return (await sql.query("select from usage_inbox limit 1")).length > 0
+}
+
+export type OnWritten = (events: KeyedEvent[], statuses: WriteStatus[]) => void
+
 /** Moves what metered tables have committed so far into the log. */
 export async function drainInbox(
   context: Context,
-  onWritten: (events: KeyedEvent[], statuses: WriteStatus[]) => void,
+  onWritten: OnWritten,
 ): Promise<void> {
   const { database, writer } = context
-  const startedAt = await databaseNow(database.reads)
+  const startedAt = await databaseNow(database.writes)
   for (let moved = ROWS_AT_ONCE; moved === ROWS_AT_ONCE;) {
-    moved = await database.reads.transaction(async (sql) => {
+    moved = await database.writes.transaction(async (sql) => {
       // One at a time, so that a read waits for rows that another process is moving.
       await sql.query("select pg_advisory_xact_lock('usage_inbox'::regclass::oid::bigint)")
       const rows = await sql.query<InboxRow>(

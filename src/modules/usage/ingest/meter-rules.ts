@@ -4,12 +4,12 @@ import type { EventFacts, KeyedEvent, ParsedEvent } from "../../../core/events/e
 import { eventKey } from "../../../core/input"
 import { parseStored } from "../../../core/json"
 import { pricedProperties } from "../../../core/rating/terms"
-import type { Terms } from "../../../core/rating/terms"
+import { ALL_TIME, contains } from "../../../core/time"
 import type { Context } from "../context"
 import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
-import type { Sql } from "../log/sink"
-import type { Flushers } from "./flushers"
+import { coverageOf } from "../subscriptions/coverage"
+import type { EventQueue } from "./flusher"
 
 type Negative = { event: KeyedEvent; index: number }
 
@@ -58,28 +58,17 @@ export function isHandWrittenNegative(event: ParsedEvent): boolean {
 }
 
 /** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
-export async function checkPricedProperties(
-  sql: Sql,
-  options: UsageOptions,
-  negatives: Negative[],
-): Promise<void> {
-  const stored = await sql.query<{ subject: string; terms: Terms }>(
-    `select distinct e.subject, p.terms::text::jsonb as terms
-     from unnest($1::text[], $2::bigint[]) as e(subject, instant), usage_subject_id(e.subject) as found, lateral (
-       select terms from usage_period where subject_id = found and to_ms > e.instant and from_ms <= e.instant
-       union all select terms from usage_subscription where subject_id = found) p
-     where p.terms is not null`,
-    [negatives.map(({ event }) => event.subject), negatives.map(({ event }) => event.occurredAt)],
-  )
-  const bySubject = new Map<string, Terms[]>()
-  for (const { subject, terms } of stored) bySubject.set(subject, [...(bySubject.get(subject) ?? []), terms])
+export async function checkPricedProperties({ database, plans }: Context, negatives: Negative[]): Promise<void> {
+  const { allTerms } = await plans.read(database.checks)
+  const subjects = [...new Set(negatives.map(({ event }) => event.subject))]
+  const from = negatives.reduce((earliest, { event }) => Math.min(earliest, event.occurredAt), ALL_TIME.to)
+  const covered = await coverageOf(database.checks, subjects, { from, to: ALL_TIME.to })
+  const bySubject = new Map(subjects.map((subject, index) => [subject, covered[index]]))
   for (const { event, index } of negatives) {
     const properties = parseStored(event.properties) ?? {}
-    const missing = [
-      options.billing,
-      ...Object.values(options.plans),
-      ...(bySubject.get(event.subject) ?? []),
-    ]
+    // Those of the event's period, and of the subscription that may yet open one over it.
+    const own = bySubject.get(event.subject)!.filter((span) => contains(span, event.occurredAt) || span.to === ALL_TIME.to)
+    const missing = [...allTerms, ...own.flatMap(({ terms }) => terms ?? [])]
       .flatMap((terms) => pricedProperties(terms, event.meter))
       .find((property) => !Object.hasOwn(properties, property))
     if (missing !== undefined) {
@@ -94,8 +83,8 @@ export async function checkPricedProperties(
  * and `correct` would not see it and refund it again.
  */
 export async function checkOriginals(
-  { database, sinks }: Context,
-  flushers: Flushers,
+  { database, log }: Context,
+  queue: EventQueue,
   { events, negatives }: { events: KeyedEvent[]; negatives: Negative[] },
 ): Promise<void> {
   const corrections = negatives.flatMap((negative) => {
@@ -104,10 +93,10 @@ export async function checkOriginals(
   })
   if (corrections.length === 0) return
   const wanted = corrections.map(({ event, key }) => ({ meter: event.meter, key }))
-  for (const meter of new Set(wanted.map(({ meter }) => meter))) await flushers.flush(meter)
+  for (const meter of new Set(wanted.map(({ meter }) => meter))) await queue.flush(meter)
   // The first write of a key wins, and the log's came before any of this call's.
   const originals = new Map<string, EventFacts>(events.toReversed().map((event) => [event.key, event]))
-  for (const [key, event] of await sinks.find(database.checks, wanted)) originals.set(key, event)
+  for (const [key, event] of await log.findOnMeters(database.checks, wanted)) originals.set(key, event)
   for (const { event, index, key } of corrections) {
     const path = `events[${index}]`
     const original = originals.get(key)

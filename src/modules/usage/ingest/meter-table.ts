@@ -1,6 +1,7 @@
 import { z } from "zod"
-import * as input from "../../../core/input"
 import { hashParts } from "../../../core/events/key"
+import * as input from "../../../core/input"
+import type { Sql } from "../database/sql"
 
 const identifier = z.string().min(1).max(63)
 
@@ -137,4 +138,13 @@ export function meterTable(given: MeterTableInput): { up: string; down: string }
     end $partitions$;`
 
   return { up, down: `drop function if exists ${trigger}(), ${trigger}_depth() cascade;` }
+}
+
+/** The tables that `meterTable` has put a trigger on. */
+export function meteredTables(sql: Sql): Promise<{ meter: string; table: string }[]> {
+  return sql.query(
+    `select obj_description(p.oid, 'pg_proc') as meter, t.tgrelid::regclass::text as table
+     from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+     where starts_with(p.proname, 'usage_metered_') and pg_function_is_visible(p.oid)`,
+  )
 }

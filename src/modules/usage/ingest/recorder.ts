@@ -1,15 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises"
+import { recordOptionsSchema } from "../../../contracts/recording"
+import type { RecordResult, RecordStatus } from "../../../contracts/recording"
 import { isUnavailable, UsageError } from "../../../core/errors"
 import { hasIdentity, parseEvent, repeatStatus, toKeyedEvent } from "../../../core/events/event"
 import type { Call, KeyedEvent, ParsedEvent } from "../../../core/events/event"
 import { parse } from "../../../core/input"
-import { recordOptionsSchema } from "../../../contracts/recording"
-import type { RecordResult, RecordStatus } from "../../../contracts/recording"
 import type { Context } from "../context"
-import type { Lifecycle } from "../maintenance/lifecycle"
-import type { Submitted } from "./flusher"
-import type { Flushers } from "./flushers"
 import { firstOfEachKey } from "../log/log-writer"
+import type { EventQueue, Submitted } from "./flusher"
 import { checkAggregation, checkOriginals, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
 
 /** A loop of awaited calls never leaves the microtask queue, which would starve the flush and the shop. */
@@ -23,14 +21,17 @@ export type Prepared = {
   negatives: { event: KeyedEvent; index: number }[]
 }
 
+/** `ready` gives a promise until the first attempt to reach the database is over. Calls can come before that. */
+export type Startup = { ready(): Promise<void> | null }
+
 export class Recorder {
   refused = 0
   private sinceTurn = 0
 
   constructor(
     private readonly context: Context,
-    private readonly flushers: Flushers,
-    private readonly lifecycle: Pick<Lifecycle, "ready">,
+    private readonly queue: EventQueue,
+    private readonly startup: Startup,
   ) {}
 
   record(input: unknown, options?: unknown): Promise<RecordResult> {
@@ -80,13 +81,13 @@ export class Recorder {
     const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
     if (negatives.length > 0) {
-      await checkPricedProperties(this.context.database.checks, this.context.options, negatives)
-      await checkOriginals(this.context, this.flushers, prepared)
+      await checkPricedProperties(this.context, negatives)
+      await checkOriginals(this.context, this.queue, prepared)
     }
-    const starting = this.lifecycle.ready()
+    const starting = this.startup.ready()
     if (starting) await starting
 
-    const submitted = this.flushers.submit(events, waits)
+    const submitted = this.queue.submit(events, waits)
     if (submitted) return recordResult(prepared, await submitted)
     this.sinceTurn += events.length
     if (this.sinceTurn >= EVENTS_PER_TURN) {

@@ -1,11 +1,11 @@
 import { readdir, readFile, rename, rm } from "node:fs/promises"
 import { join } from "node:path"
+import type { JournalStatus } from "../../../contracts/status"
 import { messageOf } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
-import type { JournalStatus } from "../../../contracts/status"
+import type { WriteStatus } from "../log/log-writer"
 import type { Journal } from "./journal"
 import { decodeLines, parseFileName } from "./journal-format"
-import type { WriteStatus } from "../log/log-writer"
 
 /** Covers the clocks of two machines on one volume being a little apart. */
 const REMOVABLE_AFTER_MS = 2_000

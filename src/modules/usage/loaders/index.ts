@@ -4,12 +4,11 @@ import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
 import type { InternalModuleDeclaration, LoaderOptions } from "@medusajs/framework/types"
 import { ContainerRegistrationKeys, ModulesSdkUtils } from "@medusajs/framework/utils"
 import { isUnavailable } from "../../../core/errors"
-import { USAGE_MODULE } from "../constants"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
-import { loadSinks } from "../log/external/load-sinks"
 import { checkPlacement } from "../log/external/boot-checks"
-import { parseOptions } from "../options"
+import { loadSinks } from "../log/external/load-sinks"
+import { parseOptions, USAGE_MODULE } from "../options"
 
 /** Medusa gives a module a MikroORM manager by itself only when it has DML models, and a ledger has none. */
 export async function connectionLoader(
@@ -29,7 +28,7 @@ export async function connectionLoader(
 
 export async function sinksLoader({ container, options: given, logger }: LoaderOptions): Promise<void> {
   const options = parseOptions(given)
-  container.register({ usageSinks: asValue(await loadSinks(container, options)) })
+  container.register({ usageSinks: asValue(await loadSinks(container, options.providers)) })
 
   // Here, since Medusa swallows what a start hook throws.
   const database = new Database(

@@ -1,7 +1,8 @@
 import { keyBytes } from "../../../core/events/key"
 import { allOf } from "../../../core/events/selection"
-import type { Context } from "../context"
-import type { EventQuery, Sql } from "./sink"
+import type { Sql } from "../database/sql"
+import type { EventLog } from "./event-log"
+import type { EventQuery } from "./sink"
 
 const KEYS_AT_ONCE = 2_000
 
@@ -11,13 +12,13 @@ type Progress = { count: number; after: EventQuery["after"] }
 export type KeptKeys = Map<string, Progress>
 
 /** Keeps a fingerprint of each of the subject's keys, going on from `kept`. */
-export async function keepKeys({ sinks }: Context, sql: Sql, subject: string, kept: KeptKeys): Promise<void> {
-  const [meters] = await sinks.metersOf(sql, [subject])
+export async function keepKeys(log: EventLog, sql: Sql, subject: string, kept: KeptKeys): Promise<void> {
+  const [meters] = await log.metersOf(sql, [subject])
   for (const meter of meters) {
     const selection = allOf(meter, subject)
     const keepFrom = async ({ count, after }: Progress): Promise<Progress> => {
       for (;;) {
-        const page = await sinks.list(sql, { ...selection, after, limit: KEYS_AT_ONCE, withMetadata: false })
+        const page = await log.list(sql, { ...selection, after, limit: KEYS_AT_ONCE, withMetadata: false })
         await sql.query(
           `insert into usage_erased_key
            select usage_fingerprint(substring($2::bytea, start, 32)), (select usage_subject_id($1))
@@ -36,7 +37,7 @@ export async function keepKeys({ sinks }: Context, sql: Sql, subject: string, ke
 
     // Only an event that arrived out of order makes it necessary to read them all again.
     const whole = { edges: [selection.from, selection.to], bySubject: false, byProperties: [], limit: 1 }
-    const [cell] = await sinks.breakdown(sql, { ...selection, ...whole })
+    const [cell] = await log.breakdown(sql, { ...selection, ...whole })
     if (cell && cell.eventCount !== kept.get(meter)!.count) await keepFrom(start)
   }
 }

@@ -1,24 +1,24 @@
 import { messageOf } from "../../../core/errors"
 import { repeatStatus } from "../../../core/events/event"
 import type { AppendStatus, KeyedEvent } from "../../../core/events/event"
-import { inLanes, laneOf } from "../database/lanes"
 import { isolate } from "../database/isolate"
-import { RejectedDataError } from "./sink"
-import type { Sql } from "./sink"
-import type { Sinks } from "./external/routed-log"
+import { inShards, shardOf } from "../database/shards"
+import type { Sql } from "../database/sql"
 import { problemWith, reportProblems } from "../notices/problems"
+import type { EventLog } from "./event-log"
+import { RejectedDataError } from "./sink"
 
 export type WriteStatus = AppendStatus | "set_aside"
 
 const WORTH_SHARING = 1_000
 const KEY_REUSED = "The key is in the log with another quantity or other properties. The first write stands."
 
-/** The one way into the log: it routes events to their sinks and reports what did not go in. */
+/** The one way into the log: it appends events and reports what did not go in. */
 export class LogWriter {
   readonly counts: Record<WriteStatus, number> = { written: 0, duplicate: 0, conflict: 0, set_aside: 0 }
 
   constructor(
-    private readonly sinks: Sinks,
+    private readonly log: EventLog,
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -28,7 +28,7 @@ export class LogWriter {
 
   /** For events that must not be written now: each is a duplicate of one in the log, or else a conflict. */
   async decline(sql: Sql, events: KeyedEvent[], reason: string): Promise<AppendStatus[]> {
-    const stored = await this.sinks.find(sql, events)
+    const stored = await this.log.findOnMeters(sql, events)
     const statuses = events.map((event) =>
       stored.has(event.key) ? repeatStatus(event, stored.get(event.key)!) : "conflict",
     )
@@ -68,15 +68,15 @@ export class LogWriter {
     )
   }
 
-  /** One lane may commit while another fails, so this is for events that are sure to be tried again. */
-  async appendInLanes(sql: Sql, events: KeyedEvent[]): Promise<WriteStatus[]> {
+  /** One shard may commit while another fails, so this is for events that are sure to be tried again. */
+  async appendInShards(sql: Sql, events: KeyedEvent[]): Promise<WriteStatus[]> {
     if (events.length < WORTH_SHARING) return this.appendOrSetAside(sql, events)
-    const lanes = events.map(laneOf)
-    const statuses = await inLanes(async (lane) => {
-      const own = events.filter((_, index) => lanes[index] === lane)
+    const shards = events.map(shardOf)
+    const statuses = await inShards(async (shard) => {
+      const own = events.filter((_, index) => shards[index] === shard)
       return (await this.appendOrSetAside(sql, own)).values()
     })
-    return lanes.map((lane) => statuses[lane].next().value!)
+    return shards.map((shard) => statuses[shard].next().value!)
   }
 
   /** A sink takes distinct keys, so a repeat is judged here, against the first of its key. */
@@ -84,14 +84,14 @@ export class LogWriter {
     const firsts = firstOfEachKey(events)
     const distinct =
       firsts.size === events.length ? events : [...firsts.values()].map((index) => events[index])
-    const statuses = await this.sinks.append(sql, distinct)
+    const statuses = await this.log.append(sql, distinct)
     if (distinct === events) return statuses
 
     const byKey = new Map(distinct.map((event, index) => [event.key, statuses[index]]))
     const repeats = events.filter(
       (event, index) => firsts.get(event.key) !== index && byKey.get(event.key) === "conflict",
     )
-    const winners = await this.sinks.find(sql, repeats)
+    const winners = await this.log.findOnMeters(sql, repeats)
     return events.map((event, index) => {
       const first = firsts.get(event.key)!
       return first === index

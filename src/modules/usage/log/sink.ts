@@ -1,15 +1,7 @@
-import type { AppendStatus, EventFacts, KeyedEvent } from "../../../core/events/event"
 import type { RollupCheck } from "../../../contracts/reading"
+import type { AppendStatus, EventFacts, KeyedEvent } from "../../../core/events/event"
 import type { Measure, Selection } from "../../../core/events/selection"
-
-/** The host's Postgres: a pooled connection, or the caller's open transaction. */
-export interface Sql {
-  /** The ids of subjects that this transaction has locked and that have no cutoffs, to spare finding them again. */
-  lockedSubjects?: Map<string, number>
-  query<Row>(text: string, values?: unknown[]): Promise<Row[]>
-  /** Inside a transaction this joins it. */
-  transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>
-}
+import type { Sql } from "../database/sql"
 
 /** The sink will never take these events, so a retry is useless: the batch is split to find the offender. */
 export class RejectedDataError extends Error {}
@@ -36,8 +28,6 @@ export type SinkMeasure = Measure & {
   hours: Buffer
   /** Postgres only: rows of metered tables were waiting to enter the log. */
   behind?: boolean
-  /** Postgres only: some meter lives in another sink, so this may be of a copy that was left behind. */
-  anyMoved?: boolean
 }
 
 export type EventQuery = SinkSelection & {

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { isUnavailable } from "../../../core/errors"
 import type { Context } from "../context"
 import { flushAtExit } from "../ingest/exit-flush"
-import type { Flushers } from "../ingest/flushers"
+import type { EventQueue } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
+import type { Startup } from "../ingest/recorder"
 import type { Replayer } from "../ingest/replay"
-import type { Upkeep } from "./maintenance"
+import type { Maintenance } from "./maintenance"
 
 const LONGEST_TICK_MS = 5_000
 const SHORTEST_TICK_MS = 100
@@ -13,23 +14,22 @@ const LAST_FLUSH_LIMIT_MS = 8_000
 const LAST_FLUSH_RETRIES = 3
 
 /** Starts and stops the background work. Each process has its own timer, since jobs do not run in all of them. */
-export class Lifecycle {
+export class Lifecycle implements Startup {
   private starting: Promise<void> | null = null
   private started = false
   private lastFlush: Promise<boolean> | null = null
   private stopping: Promise<void> | null = null
   private timer: NodeJS.Timeout | undefined
-  private readonly onExit = (): void => flushAtExit(this.context, this.flushers, this.journal)
+  private readonly onExit = (): void => flushAtExit(this.context, this.queue, this.journal)
 
   constructor(
     private readonly context: Context,
-    private readonly flushers: Flushers,
+    private readonly queue: EventQueue,
     private readonly journal: Journal,
     private readonly replayer: Replayer,
-    private readonly upkeep: Upkeep,
+    private readonly maintenance: Maintenance,
   ) {}
 
-  /** A promise until the first attempt to reach the database is over. Calls can come before the start hook. */
   ready(): Promise<void> | null {
     return this.started ? null : (this.starting ??= this.begin())
   }
@@ -51,7 +51,7 @@ export class Lifecycle {
 
   private async begin(): Promise<void> {
     process.once("exit", this.onExit)
-    await this.attempt("Starting", () => this.upkeep.survey())
+    await this.attempt("Starting", () => this.maintenance.refresh())
     this.started = true
     this.scheduleTick()
   }
@@ -60,7 +60,7 @@ export class Lifecycle {
     if (this.lastFlush) return
     const delay = Math.min(Math.max(this.context.options.flushIntervalMs, SHORTEST_TICK_MS), LONGEST_TICK_MS)
     this.timer = setTimeout(() => {
-      void this.attempt("Upkeep", () => this.upkeep.tick()).then(() => this.scheduleTick())
+      void this.attempt("Maintenance", () => this.maintenance.tick()).then(() => this.scheduleTick())
     }, delay).unref()
   }
 
@@ -76,7 +76,7 @@ export class Lifecycle {
   /** One stale connection must not leave events on a disk that may go with the process. */
   private async flushWhileReachable(retries = LAST_FLUSH_RETRIES): Promise<void> {
     try {
-      await this.flushers.flush()
+      await this.queue.flush()
     } catch (error) {
       if (retries === 0 || this.context.database.down || !isUnavailable(error)) throw error
       await this.flushWhileReachable(retries - 1)
@@ -87,11 +87,11 @@ export class Lifecycle {
     // Other modules' hooks may have recorded since the first flush.
     if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
     process.off("exit", this.onExit)
-    const left = this.flushers.all.reduce((events, { buffer }) => events + buffer.size, 0)
+    const left = this.queue.flushers.reduce((events, { buffer }) => events + buffer.size, 0)
     if (left > 0) this.context.warn(`${left} event(s) stay in ${this.journal.directory} for the next start.`)
-    for (const flusher of this.flushers.all) flusher.stop()
+    for (const flusher of this.queue.flushers) flusher.stop()
     this.context.database.stop()
-    for (const sink of this.context.sinks.all) await sink.close?.()
+    await this.context.log.close?.()
   }
 
   private async attempt(activity: string, work: () => Promise<unknown>): Promise<boolean> {

@@ -1,21 +1,20 @@
-import { parse } from "../../../core/input"
 import { listProblemsSchema } from "../../../contracts/status"
 import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/status"
+import { parse } from "../../../core/input"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
-import type { Flusher } from "../ingest/flusher"
-import type { Flushers } from "../ingest/flushers"
+import type { EventQueue, Flusher } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
-import { listProblems } from "../notices/problems"
 import type { Recorder } from "../ingest/recorder"
 import type { Replayer } from "../ingest/replay"
+import { listProblems } from "../notices/problems"
 
 export type ProcessStatus = Omit<UsageStatus, "conflicts" | "setAside">
 
 export class Status {
   constructor(
     private readonly context: Context,
-    private readonly ingest: { flushers: Flushers; journal: Journal; replayer: Replayer; recorder: Recorder },
+    private readonly ingest: { queue: EventQueue; journal: Journal; replayer: Replayer; recorder: Recorder },
   ) {}
 
   /** It answers also when the database does not: that is when it is needed. */
@@ -38,9 +37,9 @@ export class Status {
   }
 
   ofProcess(): ProcessStatus {
-    const { options, sinks, database, writer, errors } = this.context
+    const { options, log, database, writer, errors } = this.context
     const { journal, replayer, recorder } = this.ingest
-    const flushers = this.ingest.flushers.all
+    const { flushers } = this.ingest.queue
     const sum = (of: (flusher: Flusher) => number): number =>
       flushers.map(of).reduce((total, part) => total + part)
     const oldest = Math.min(...flushers.map(({ buffer }) => buffer.oldestQueuedAt ?? Infinity))
@@ -50,7 +49,7 @@ export class Status {
     const lastError = (journal.lastError?.at ?? 0) > (errors.last?.at ?? 0) ? journal.lastError : errors.last
     return {
       sink: options.sink,
-      sinks: [...sinks.byId.keys()],
+      sinks: log.sinkIds,
       flushMode: options.flushMode,
       healthy: !database.down && !flushers.some(({ failure, buffer }) => failure && buffer.size > 0),
       buffer: {

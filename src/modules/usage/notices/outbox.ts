@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { IEventBusModuleService } from "@medusajs/framework/types"
 import { UsageError } from "../../../core/errors"
+import type { Sql } from "../database/sql"
 import type { ErrorLog } from "./error-log"
-import type { Sql } from "../log/sink"
 
 const MESSAGES_AT_ONCE = 500
 // Well within the time after which the database ends an idle transaction.
@@ -33,7 +33,15 @@ export class Outbox {
     )
   }
 
-  /** Never throws: what is not delivered now goes with the next upkeep. */
+  async hasMessages(sql: Sql): Promise<boolean> {
+    return (await sql.query("select from usage_outbox limit 1")).length > 0
+  }
+
+  async erase(transaction: Sql, subject: string): Promise<void> {
+    await transaction.query("delete from usage_outbox where data ->> 'subject' = $1", [subject])
+  }
+
+  /** Never throws: what is not delivered now goes with the next maintenance. */
   async deliver(): Promise<void> {
     try {
       const eventBus = this.open ? this.eventBus() : undefined

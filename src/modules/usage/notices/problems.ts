@@ -1,11 +1,11 @@
 import { z } from "zod"
-import type { EventFacts } from "../../../core/events/event"
-import { canonicalJson, parseStored } from "../../../core/json"
-import { hashParts } from "../../../core/events/key"
 import { decodeCursor, pageOf } from "../../../contracts/paging"
 import type { listProblemsSchema, Problem, ProblemPage } from "../../../contracts/status"
+import type { EventFacts } from "../../../core/events/event"
+import { hashParts } from "../../../core/events/key"
+import { canonicalJson, parseStored } from "../../../core/json"
 import { iso } from "../../../core/time"
-import type { Sql } from "../log/sink"
+import type { Sql } from "../database/sql"
 
 const CONFLICTS_KEPT = 10_000
 
@@ -55,4 +55,8 @@ export async function pruneConflicts(sql: Sql): Promise<void> {
        and id <= (select id from usage_problem where kind = 'conflict' order by id desc offset $1 limit 1)`,
     [CONFLICTS_KEPT],
   )
+}
+
+export async function eraseProblems(transaction: Sql, subject: string): Promise<void> {
+  await transaction.query("delete from usage_problem where subject = $1", [subject])
 }

@@ -1,12 +1,12 @@
+import type { Period, PlanChoice } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { name, parse } from "../../../core/input"
-import type { Period, PlanChoice } from "../../../contracts/periods"
 import { periodIdOf } from "../../../core/rating/result"
 import type { FrozenTerms } from "../../../core/rating/terms"
 import { iso, isoOrNull } from "../../../core/time"
 import type { Window } from "../../../core/time"
+import type { Sql } from "../database/sql"
 import type { UsageOptions } from "../options"
-import type { Sql } from "../log/sink"
 
 export type NewPeriod = Window & {
   subject: string
@@ -44,13 +44,31 @@ export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Prom
   )
 }
 
+export function periodsById(sql: Sql, ids: string[]): Promise<PeriodRow[]> {
+  return selectPeriods(sql, "where id = any ($1)", [ids])
+}
+
 export function periodsOfSubject(sql: Sql, subjectId: number, endingAfter: number): Promise<PeriodRow[]> {
   return selectPeriods(sql, "where subject_id = $1 and to_ms > $2 order by to_ms", [subjectId, endingAfter])
 }
 
+export async function runningPeriod(sql: Sql, subjectId: number, now: number): Promise<PeriodRow | undefined> {
+  return (await selectPeriods(sql, "where subject_id = $1 and to_ms > $2 and from_ms <= $2", [subjectId, now]))[0]
+}
+
+/** The one that ends last, of those that `filter` picks. */
+export async function latestPeriod(
+  sql: Sql,
+  subjectId: number,
+  filter: { except?: string; erased?: boolean } = {},
+): Promise<PeriodRow | undefined> {
+  const clause = "where subject_id = $1 and id <> $2 and erased = coalesce($3, erased) order by to_ms desc limit 1"
+  return (await selectPeriods(sql, clause, [subjectId, filter.except ?? "", filter.erased]))[0]
+}
+
 export async function requirePeriod(sql: Sql, periodId: unknown): Promise<PeriodRow> {
   const id = parse(name, periodId, "periodId")
-  const [period] = await selectPeriods(sql, "where id = $1", [id])
+  const [period] = await periodsById(sql, [id])
   if (!period) throw new UsageError("not_found", `No period has the id ${id}.`)
   return period
 }

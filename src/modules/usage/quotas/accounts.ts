@@ -1,17 +1,18 @@
-import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/quotas/quota"
-import type { Account, Counter, Pair } from "../../../core/quotas/quota"
 import type { PlanChoice } from "../../../contracts/periods"
 import type { ThresholdReached } from "../../../contracts/quotas"
+import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/quotas/quota"
+import type { Account, Counter, Pair } from "../../../core/quotas/quota"
 import { QUOTA_WINDOWS } from "../../../core/rating/terms"
 import type { Quota, QuotaPer } from "../../../core/rating/terms"
 import { iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
-import { UsageEvents } from "../constants"
 import type { Context } from "../context"
+import type { Sql } from "../database/sql"
+import { UsageEvents } from "../notices/events"
 import { whyNoQuota } from "../options"
 import type { UsageOptions } from "../options"
+import type { Plans } from "../plans/catalogue"
 import { openDuePeriods } from "../subscriptions/schedule"
-import type { Sql } from "../log/sink"
 
 type Facts = {
   now: number
@@ -53,23 +54,22 @@ function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> 
 const periodIsDue = ({ nextPeriodAt, now }: Facts): boolean => nextPeriodAt !== null && nextPeriodAt <= now
 
 /** Limits follow the configuration at once; only prices are kept from a period's start. */
-function quotasInForce(options: UsageOptions, { period, now }: Facts): Quota[] {
+function quotasInForce(options: UsageOptions, plans: Plans, { period, now }: Facts): Quota[] {
   const choice = period && now < period.to ? period.choice : null
-  if (!choice) return options.billing.quotas ?? []
-  const ofPlan = Object.hasOwn(options.plans, choice.plan)
-    ? options.plans[choice.plan].quotas
-    : period!.quotas
-  return (choice.overrides?.quotas ?? ofPlan ?? []).filter(({ meter }) => !whyNoQuota(options, meter))
+  if (!choice) return plans.defaultQuotas
+  const quotas = choice.overrides?.quotas ?? (plans.byName.get(choice.plan) ?? period!).quotas
+  return (quotas ?? []).filter(({ meter }) => !whyNoQuota(options, meter))
 }
 
 /** `missing` are the running windows that have no counter yet. */
 function accountOf(
   options: UsageOptions,
+  plans: Plans,
   pair: Pair,
   facts: Facts,
 ): { account: Account & Pick<Facts, "subjectId">; missing: (Window & { per: QuotaPer })[] } {
   const { now, period } = facts
-  const quotas = quotasInForce(options, facts).filter(({ meter }) => meter === pair.meter)
+  const quotas = quotasInForce(options, plans, facts).filter(({ meter }) => meter === pair.meter)
   const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
   const stored = JSON.parse(facts.counters ?? "[]") as Counter[]
   const counters: Counter[] = []
@@ -99,21 +99,22 @@ export function distinctPairs(pairs: Pair[]): Pair[] {
 }
 
 /** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
-export async function peekAccounts(
+async function peekAccounts(
+  context: Context,
   sql: Sql,
-  options: UsageOptions,
   pairs: Pair[],
 ): Promise<(Account | null)[]> {
+  const plans = await context.plans.read(sql)
   return (await readFacts(sql, pairs, false)).map((facts, index) => {
-    const { account, missing } = accountOf(options, pairs[index], facts)
+    const { account, missing } = accountOf(context.options, plans, pairs[index], facts)
     return periodIsDue(facts) || missing.length > 0 ? null : account
   })
 }
 
 /** Locks the subjects, and opens and seeds what they lack: a new window needs no job. */
 export async function lockAccounts(
+  context: Context,
   transaction: Sql,
-  options: UsageOptions,
   asked: Pair[],
 ): Promise<LockedAccounts> {
   const pairs = distinctPairs(asked)
@@ -123,16 +124,17 @@ export async function lockAccounts(
     if (facts.some(periodIsDue)) {
       await openDuePeriods(
         transaction,
-        options,
+        context.plans,
         facts.map(({ subjectId }) => subjectId!),
         now,
       )
       continue
     }
+    const plans = await context.plans.read(transaction)
     const accounts = new Map<string, LockedAccount>()
     const windows: object[] = []
     pairs.forEach((pair, index) => {
-      const { account, missing } = accountOf(options, pair, facts[index])
+      const { account, missing } = accountOf(context.options, plans, pair, facts[index])
       accounts.set(pairId(pair), account as LockedAccount)
       for (const window of missing)
         windows.push({ ...window, subjectId: account.subjectId, meter: pair.meter })
@@ -148,9 +150,9 @@ export async function lockAccounts(
 }
 
 /** The meters on which `subject` has a quota now, if its due periods are open. */
-export async function metersWithQuotas(sql: Sql, options: UsageOptions, subject: string): Promise<string[]> {
+export async function metersWithQuotas({ options, plans }: Context, sql: Sql, subject: string): Promise<string[]> {
   const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
-  return [...new Set(quotasInForce(options, facts).map(({ meter }) => meter))]
+  return [...new Set(quotasInForce(options, await plans.read(sql), facts).map(({ meter }) => meter))]
 }
 
 export const COUNTER_ROW =
@@ -199,12 +201,12 @@ export async function announceThresholds(
 export async function reviewAccounts(context: Context, sql: Sql, asked: Pair[]): Promise<Account[]> {
   const pairs = distinctPairs(asked)
   if (pairs.length === 0) return []
-  const peeked = await peekAccounts(sql, context.options, pairs)
+  const peeked = await peekAccounts(context, sql, pairs)
   const accounts = new Map(pairs.map((pair, index) => [pairId(pair), peeked[index]]))
   const toLock = pairs.filter((_, index) => !peeked[index] || dueThresholds(peeked[index]).length > 0)
   if (toLock.length > 0) {
     const announced = await sql.transaction(async (transaction) => {
-      const { all } = await lockAccounts(transaction, context.options, toLock)
+      const { all } = await lockAccounts(context, transaction, toLock)
       for (const account of all) accounts.set(pairId(account), account)
       return announceThresholds(context, transaction, all)
     })

@@ -1,8 +1,8 @@
+import type { QuotaDecision, Reservation } from "../../../contracts/quotas"
 import { repeatStatus } from "../../../core/events/event"
 import type { KeyedEvent } from "../../../core/events/event"
 import { decisionOf, judge, judgeRepeat, raise } from "../../../core/quotas/quota"
 import type { Account, Pair, Verdict } from "../../../core/quotas/quota"
-import type { QuotaDecision, Reservation } from "../../../contracts/quotas"
 import { contains, iso } from "../../../core/time"
 
 /** A call that takes allowance: `consume` with its event, or `reserve` with its hold. */

@@ -2,12 +2,11 @@ import { isUnavailable } from "../../../core/errors"
 import { decisionOf } from "../../../core/quotas/quota"
 import type { Account } from "../../../core/quotas/quota"
 import type { Context } from "../context"
-import { erasedKeys } from "../log/erased-keys"
-import type { Flushers } from "../ingest/flushers"
 import { isolate } from "../database/isolate"
-import type { Sql } from "../log/sink"
+import type { Sql, Transactions } from "../database/sql"
+import type { EventQueue } from "../ingest/flusher"
+import { erasedKeys } from "../log/erased-keys"
 import { announceThresholds, lockAccounts } from "./accounts"
-import type { Lane } from "./batch-by-sink"
 import { decide, noteTaken } from "./claims"
 import type { Answer, Claim, Hold, Outcome, Taken } from "./claims"
 import type { LastSeen } from "./last-seen"
@@ -36,28 +35,28 @@ export async function ifReachable<Result>(
 export class Decider {
   constructor(
     private readonly context: Context,
-    private readonly flushers: Flushers,
+    private readonly queue: EventQueue,
     private readonly lastSeen: LastSeen,
   ) {}
 
-  decide(lane: Lane, claims: Claim[]): Promise<(Answer | Error)[]> {
+  decide(connection: Transactions, claims: Claim[]): Promise<(Answer | Error)[]> {
     return isolate<Claim, Answer | Error>(
       claims,
       async (some) =>
-        (await ifReachable(this.context, () => this.underLock(lane, some))) ??
+        (await ifReachable(this.context, () => this.underLock(connection, some))) ??
         some.map((claim) => this.offline(claim)),
       () => true,
       (_, error) => error as Error,
     )
   }
 
-  private async underLock(lane: Lane, claims: Claim[]): Promise<Answer[]> {
-    const { options, writer, outbox } = this.context
+  private async underLock(connection: Transactions, claims: Claim[]): Promise<Answer[]> {
+    const { writer, outbox } = this.context
     let committing: { outcomes: Outcome[]; accounts: Account[]; announced: boolean } | undefined
     let inDoubt = false
     try {
-      await lane.transaction(async (sql) => {
-        const accounts = await lockAccounts(sql, options, claims)
+      await connection.transaction(async (sql) => {
+        const accounts = await lockAccounts(this.context, sql, claims)
         const taken = await this.takenBefore(sql, claims)
         const outcomes = claims.map((claim) => {
           const outcome = decide(claim, accounts.of(claim), taken, accounts.now)
@@ -90,7 +89,7 @@ export class Decider {
     if (announced) void outbox.deliver()
     for (const account of accounts) this.lastSeen.remember(account)
     return outcomes.map(({ answer, event, hold }, index) => {
-      if (event && inDoubt) this.flushers.tryQueue([event], true)
+      if (event && inDoubt) this.queue.tryQueue([event], true)
       if (hold && inDoubt) answer.reservationId = hold.id += OFFLINE_SUFFIX
       this.lastSeen.rememberOutcome(claims[index], outcomes[index])
       return inDoubt ? { ...answer, degraded: true } : answer
@@ -100,7 +99,7 @@ export class Decider {
   private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
     const keyed = claims.filter(({ key }) => key !== null)
     const consuming = keyed.filter((claim) => "event" in claim).map(({ event }) => event)
-    const events = await this.context.sinks.find(sql, consuming)
+    const events = await this.context.log.findOnMeters(sql, consuming)
     const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
     const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
       const { subject, meter } = reserving.get(hold.key)!
@@ -124,8 +123,8 @@ export class Decider {
     const marked = "id" in claim ? { ...claim, id: claim.id + OFFLINE_SUFFIX } : claim
     const outcome = decide(marked, account, this.lastSeen.taken, now)
     // A reservation is a promise to take its events later, even into a full buffer.
-    if (outcome.hold && !this.flushers.postgres.buffer.hasRoomFor(1)) return refuse()
-    if (outcome.event && !this.flushers.tryQueue([outcome.event])) return refuse()
+    if (outcome.hold && !this.queue.flushers[0].buffer.hasRoomFor(1)) return refuse()
+    if (outcome.event && !this.queue.tryQueue([outcome.event])) return refuse()
     this.lastSeen.rememberOutcome(claim, outcome)
     this.lastSeen.remember(account)
     return { ...outcome.answer, degraded: true }

@@ -1,27 +1,27 @@
-import { UsageError } from "../../../core/errors"
-import { parse } from "../../../core/input"
-import { idOf } from "../../../core/events/key"
-import { counterFor, quotaStates } from "../../../core/quotas/quota"
 import { grantSchema } from "../../../contracts/quotas"
 import type { Grant } from "../../../contracts/quotas"
+import { UsageError } from "../../../core/errors"
+import { idOf } from "../../../core/events/key"
+import { parse } from "../../../core/input"
+import { counterFor, quotaStates } from "../../../core/quotas/quota"
 import type { Context } from "../context"
-import type { Upkeep } from "../maintenance/maintenance"
+import type { CatchUp } from "../ingest/catch-up"
 import { COUNTER_ROW, counterRow, lockAccounts } from "./accounts"
 
 export class Grants {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async grant(input: unknown): Promise<Grant> {
     const request = parse(grantSchema, input)
     const { subject, meter, quantity } = request
     const key = idOf("grant", meter, request.idempotencyKey)
-    await this.upkeep.beforeRead()
+    await this.catchUp.beforeRead()
 
-    return this.context.database.reads.transaction(async (sql) => {
-      const { now, all } = await lockAccounts(sql, this.context.options, [request])
+    return this.context.database.writes.transaction(async (sql) => {
+      const { now, all } = await lockAccounts(this.context, sql, [request])
       const [account] = all
       const [earlier] = await sql.query<{ quantity: number; per: string }>(
         "select quantity, per from usage_grant where subject_id = $1 and key = $2",

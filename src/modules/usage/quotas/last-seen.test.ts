@@ -1,20 +1,21 @@
 import { expect, it } from "vitest"
 import { raise } from "../../../core/quotas/quota"
 import { parseOptions } from "../options"
+import { PlanCatalogue } from "../plans/catalogue"
 import { LastSeen } from "./last-seen"
 
 const NOW = Date.parse("2026-03-10T10:30:00Z")
 const pair = { subject: "cus_1", meter: "calls" }
-const options = parseOptions({ billing: { quotas: [{ meter: "calls", limit: 10, per: "hour" }] } })
+const plans = new PlanCatalogue(parseOptions({ billing: { quotas: [{ meter: "calls", limit: 10, per: "hour" }] } }))
 
 function accountAt(used: number) {
-  const account = new LastSeen(options).account(pair, NOW)
+  const account = new LastSeen(plans).account(pair, NOW)
   raise(account, used)
   return account
 }
 
 it("keeps a decision's count over an earlier read that is answered later", () => {
-  const lastSeen = new LastSeen(options)
+  const lastSeen = new LastSeen(plans)
   lastSeen.remember(accountAt(10))
   lastSeen.rememberUnlessOlder(accountAt(4))
   expect(lastSeen.account(pair, NOW).counters[0].used).toBe(10)
@@ -23,7 +24,7 @@ it("keeps a decision's count over an earlier read that is answered later", () =>
 })
 
 it("starts a new window at zero", () => {
-  const lastSeen = new LastSeen(options)
+  const lastSeen = new LastSeen(plans)
   lastSeen.remember(accountAt(10))
   const eleven = Date.parse("2026-03-10T11:00:00Z")
   expect(lastSeen.account(pair, eleven).counters).toMatchObject([{ from: eleven, used: 0 }])

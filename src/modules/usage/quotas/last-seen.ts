@@ -4,7 +4,7 @@ import { pairId, quotaWindow, raise } from "../../../core/quotas/quota"
 import type { Account, Counter, Pair } from "../../../core/quotas/quota"
 import type { QuotaPer } from "../../../core/rating/terms"
 import type { Window } from "../../../core/time"
-import type { UsageOptions } from "../options"
+import type { PlanCatalogue } from "../plans/catalogue"
 import { noteTaken } from "./claims"
 import type { Claim, Hold, KeyedEventFacts, Outcome, Taken } from "./claims"
 
@@ -22,7 +22,7 @@ export class LastSeen {
   private readonly holdsById = new LRUCache<string, Hold>({ max: MOST_REMEMBERED })
   readonly taken: Taken = { events: this.events, holds: this.holdsByKey }
 
-  constructor(private readonly options: UsageOptions) {}
+  constructor(private readonly plans: PlanCatalogue) {}
 
   remember(account: Account): void {
     this.accounts.set(pairId(account), account)
@@ -62,10 +62,7 @@ export class LastSeen {
 
   /** Any plan may be that of a subject never seen, so any plan's `onFailure: "deny"` holds for it. */
   denies(pair: Pair): boolean {
-    const { billing, plans } = this.options
-    const quotas =
-      this.accounts.get(pairId(pair))?.quotas ??
-      [billing, ...Object.values(plans)].flatMap((terms) => terms.quotas ?? [])
+    const quotas = this.accounts.get(pairId(pair))?.quotas ?? this.plans.lastRead.allQuotas
     return quotas.some(({ meter, onFailure }) => meter === pair.meter && onFailure === "deny")
   }
 
@@ -90,7 +87,7 @@ export class LastSeen {
   }
 
   private unknown(subject: string, meter: string): Account {
-    const quotas = (this.options.billing.quotas ?? []).filter((quota) => quota.meter === meter)
+    const quotas = this.plans.lastRead.defaultQuotas.filter((quota) => quota.meter === meter)
     return { subject, meter, quotas, counters: [], reserved: 0 }
   }
 }

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto"
-import { toKeyedEvent } from "../../../core/events/event"
-import { parse } from "../../../core/input"
-import { idOf } from "../../../core/events/key"
-import { decisionOf, judge } from "../../../core/quotas/quota"
-import type { Pair } from "../../../core/quotas/quota"
 import { checkQuotaSchema, parseConsume, reserveSchema } from "../../../contracts/quotas"
 import type { QuotaDecision, Reservation } from "../../../contracts/quotas"
+import { toKeyedEvent } from "../../../core/events/event"
+import { idOf } from "../../../core/events/key"
+import { parse } from "../../../core/input"
+import { decisionOf, judge } from "../../../core/quotas/quota"
+import type { Pair } from "../../../core/quotas/quota"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
-import type { Flushers } from "../ingest/flushers"
+import type { EventQueue } from "../ingest/flusher"
 import { checkAggregation } from "../ingest/meter-rules"
-import type { Lifecycle } from "../maintenance/lifecycle"
+import type { Startup } from "../ingest/recorder"
 import { reviewAccounts } from "./accounts"
-import { batchBySink } from "./batch-by-sink"
-import type { BatchedBySink } from "./batch-by-sink"
+import { batchByConnection } from "./batch-by-connection"
+import type { Batched } from "./batch-by-connection"
 import { Batcher } from "./batcher"
 import type { Answer, Claim } from "./claims"
 import { Decider, ifReachable } from "./decider"
@@ -22,19 +22,19 @@ import type { LastSeen } from "./last-seen"
 type Question = Pair & { quantity: number }
 
 export class Quotas {
-  private readonly claim: BatchedBySink<Claim, Answer>
+  private readonly claim: Batched<Claim, Answer>
   private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
 
   constructor(
     private readonly context: Context,
-    private readonly flushers: Flushers,
+    private readonly queue: EventQueue,
     private readonly lastSeen: LastSeen,
-    private readonly lifecycle: Pick<Lifecycle, "ready">,
+    private readonly startup: Startup,
   ) {
-    const decider = new Decider(context, flushers, lastSeen)
-    this.claim = batchBySink(context, async (lane, claims) => {
+    const decider = new Decider(context, queue, lastSeen)
+    this.claim = batchByConnection(context, async (connection, claims) => {
       await this.flushFor(claims)
-      return decider.decide(lane, claims)
+      return decider.decide(connection, claims)
     })
   }
 
@@ -92,17 +92,17 @@ export class Quotas {
 
   /** What this process has queued for these subjects counts in their decisions. */
   private async flushFor(pairs: Pair[]): Promise<void> {
-    await this.lifecycle.ready()
+    await this.startup.ready()
     const { database } = this.context
-    const { postgres, all } = this.flushers
+    const all = this.queue.flushers
     if (database.down || all.every(({ buffer }) => buffer.size === 0)) return
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))
     const isBack = (): Promise<unknown> => ifReachable(this.context, () => databaseNow(database.checks))
     for (const flusher of all) {
-      if (!flusher.holds(({ meter, subject }) => meters.has(meter) && subjects.has(subject))) continue
+      if (!flusher.contains(({ meter, subject }) => meters.has(meter) && subjects.has(subject))) continue
       // A failed flush is tried again only after a pause, which is worth waiting for only if its sink is back.
-      if (flusher.failure && !(flusher === postgres && (await isBack()))) continue
+      if (flusher.failure && !(flusher === all[0] && (await isBack()))) continue
       // A failed flush is in the status already, and must not stop the decision.
       await flusher.flush().catch(() => {})
     }

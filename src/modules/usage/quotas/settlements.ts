@@ -1,18 +1,18 @@
-import { UsageError } from "../../../core/errors"
-import { camelCaseKeys, parse } from "../../../core/input"
-import { isPlainObject } from "../../../core/json"
-import { idOf } from "../../../core/events/key"
 import { settleSchema } from "../../../contracts/quotas"
 import type { Settlement } from "../../../contracts/quotas"
+import { UsageError } from "../../../core/errors"
+import { idOf } from "../../../core/events/key"
+import { camelCaseKeys, parse } from "../../../core/input"
+import { isPlainObject } from "../../../core/json"
 import type { Context } from "../context"
+import { isolate } from "../database/isolate"
 import { lockSubjects } from "../database/locks"
-import type { Submitted } from "../ingest/flusher"
-import type { Flushers } from "../ingest/flushers"
+import type { Transactions } from "../database/sql"
+import type { EventQueue, Submitted } from "../ingest/flusher"
 import { recordResult } from "../ingest/recorder"
 import type { Prepared, Recorder } from "../ingest/recorder"
-import { isolate } from "../database/isolate"
-import { batchBySink } from "./batch-by-sink"
-import type { BatchedBySink, Lane } from "./batch-by-sink"
+import { batchByConnection } from "./batch-by-connection"
+import type { Batched } from "./batch-by-connection"
 import { ifReachable, OFFLINE_SUFFIX } from "./decider"
 import type { LastSeen } from "./last-seen"
 import { settleHolds } from "./store"
@@ -31,19 +31,19 @@ function withIdentity(given: unknown, reservationId: string, position: number): 
 
 export class Settlements {
   /** Answers null when the database is unreachable. */
-  private readonly store: BatchedBySink<Request, Settled | null>
+  private readonly store: Batched<Request, Settled | null>
 
   constructor(
     private readonly context: Context,
     private readonly recorder: Recorder,
-    private readonly flushers: Flushers,
+    private readonly queue: EventQueue,
     private readonly lastSeen: LastSeen,
     private readonly thresholds: ThresholdWatch,
   ) {
-    this.store = batchBySink(context, (lane, requests) =>
+    this.store = batchByConnection(context, (connection, requests) =>
       isolate<Request, Settled | null | Error>(
         requests,
-        async (some) => (await ifReachable(context, () => this.commit(lane, some))) ?? some.map(() => null),
+        async (some) => (await ifReachable(context, () => this.commit(connection, some))) ?? some.map(() => null),
         () => true,
         (_, error) => error as Error,
       ),
@@ -74,8 +74,8 @@ export class Settlements {
     const hold = this.lastSeen.hold(reservationId)
     if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
-    const queued = events.length === 0 || this.flushers.tryQueue(events, hold !== undefined)
-    return { statuses: queued ? null : await this.flushers.submit(events, false), alreadySettled: false }
+    const queued = events.length === 0 || this.queue.tryQueue(events, hold !== undefined)
+    return { statuses: queued ? null : await this.queue.submit(events, false), alreadySettled: false }
   }
 
   /** A reservation made without the database has no row there. */
@@ -83,10 +83,10 @@ export class Settlements {
     return reservationId.endsWith(OFFLINE_SUFFIX) ? !this.lastSeen.hold(reservationId)?.settled : undefined
   }
 
-  private commit(lane: Lane, requests: Request[]): Promise<(Settled | Error)[]> {
+  private commit(connection: Transactions, requests: Request[]): Promise<(Settled | Error)[]> {
     const { writer } = this.context
     const rowId = ({ reservationId }: Request): string => reservationId.replace(OFFLINE_SUFFIX, "")
-    return lane.transaction(async (sql) => {
+    return connection.transaction(async (sql) => {
       await lockSubjects(sql, [
         ...new Set(requests.flatMap(({ events }) => events.map(({ subject }) => subject))),
       ])

@@ -1,5 +1,5 @@
 import { DAY_MS } from "../../../core/time"
-import type { Sql } from "../log/sink"
+import type { Sql } from "../database/sql"
 import type { Hold } from "./claims"
 
 /** How long after its end a reservation can still be settled, and a finished window's counter is kept. */
@@ -52,5 +52,22 @@ export async function pruneQuotaRows(sql: Sql): Promise<void> {
          where meter_id = c.meter_id and subject_id = c.subject_id)
        limit 50000 for update skip locked))`,
     [KEPT_MS],
+  )
+}
+
+export async function countedMeters(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ name: string }>(
+    `select name from usage_meter m
+     where exists (select from usage_counter where meter_id = m.id order by subject_id limit 1 offset 0)`,
+  )
+  return rows.map(({ name }) => name)
+}
+
+export async function eraseQuotaRows(transaction: Sql, subjectId: number): Promise<void> {
+  await transaction.query(
+    `with counters as (delete from usage_counter where meter_id = any (array(select id from usage_meter)) and subject_id = $1),
+       reservations as (delete from usage_reservation where subject_id = $1)
+     delete from usage_grant where subject_id = $1`,
+    [subjectId],
   )
 }

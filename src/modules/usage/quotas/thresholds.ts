@@ -4,26 +4,24 @@ import type { Pair } from "../../../core/quotas/quota"
 import type { Context } from "../context"
 import type { WriteStatus } from "../log/log-writer"
 import { reviewAccounts } from "./accounts"
+import { countedMeters } from "./store"
 
 const AT_ONCE = 500
 
 /** Looks for thresholds reached by usage that no quota call decided: `record`, `settle` and metered tables. */
 export class ThresholdWatch {
-  private readonly configured: string[]
   private watched: Set<string>
   private readonly raised = new Map<string, Pair>()
 
   constructor(private readonly context: Context) {
-    const { billing, plans } = context.options
-    this.configured = [billing, ...Object.values(plans)]
-      .flatMap((terms) => terms.quotas ?? [])
-      .map(({ meter }) => meter)
-    this.watched = new Set(this.configured)
+    this.watched = new Set(context.plans.lastRead.allQuotas.map(({ meter }) => meter))
   }
 
   /** Meters that have a counter are watched too: an override may be their only quota. */
-  watch(counted: string[]): void {
-    this.watched = new Set([...this.configured, ...counted])
+  async findMeters(): Promise<void> {
+    const { database, plans } = this.context
+    const { allQuotas } = await plans.read(database.checks)
+    this.watched = new Set([...allQuotas.map(({ meter }) => meter), ...(await countedMeters(database.checks))])
   }
 
   add({ subject, meter }: Pair): void {
@@ -43,7 +41,7 @@ export class ThresholdWatch {
     this.raised.clear()
     for (let start = 0; start < pairs.length; start += AT_ONCE) {
       try {
-        await reviewAccounts(this.context, this.context.database.reads, pairs.slice(start, start + AT_ONCE))
+        await reviewAccounts(this.context, this.context.database.writes, pairs.slice(start, start + AT_ONCE))
       } catch (error) {
         for (const pair of pairs.slice(start)) this.add(pair)
         throw error

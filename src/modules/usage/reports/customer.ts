@@ -1,12 +1,12 @@
-import { calendarWindow } from "../../../core/calendar"
 import type { CustomerUsage } from "../../../contracts/overview"
+import { calendarWindow } from "../../../core/calendar"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
+import { dayOf } from "../log/postgres/days"
 import { meterOptions } from "../options"
-import type { Subjects } from "./subjects"
 import type { Reader } from "./reader"
-import { dayOf } from "./days"
+import type { Subjects } from "./subjects"
 
 /** A subject's usage without what is the shop's own business: events, metadata, overrides and digests. */
 export class CustomerView {
@@ -17,13 +17,13 @@ export class CustomerView {
   ) {}
 
   async get(given: unknown): Promise<CustomerUsage> {
-    const { options, database, sinks } = this.context
+    const { options, database, log } = this.context
     const { subject, period, preview, quotas } = await this.subjects.get(given)
     const month = calendarWindow(await databaseNow(database.reads), "month")
     const window = { from: period?.startsAt ?? iso(month.from), to: period?.endsAt ?? iso(month.to) }
 
     const meters: CustomerUsage["meters"] = []
-    const [used] = await sinks.metersOf(database.reads, [subject])
+    const [used] = await log.metersOf(database.reads, [subject])
     for (const meter of used.sort()) {
       const { rows } = await this.reader.breakdown({ meter, subject, ...window, interval: "day" })
       const days = rows.map(({ from, total }) => ({ day: dayOf(Date.parse(from)), total }))

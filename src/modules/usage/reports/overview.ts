@@ -1,14 +1,14 @@
-import { calendarWindow } from "../../../core/calendar"
-import { parse } from "../../../core/input"
 import { overviewSchema } from "../../../contracts/overview"
 import type { MeterOverview, UsageOverview } from "../../../contracts/overview"
+import { calendarWindow } from "../../../core/calendar"
+import { parse } from "../../../core/input"
 import { iso, isoOrNull } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
-import type { Upkeep } from "../maintenance/maintenance"
-import { readDays, repairDays } from "./days"
-import { isLive, metersElsewhere } from "./survey"
+import type { CatchUp } from "../ingest/catch-up"
+import { readDays, repairDays } from "../log/postgres/days"
+import { isLive } from "./survey"
 import type { Survey } from "./survey"
 import { Surveyor } from "./surveyor"
 
@@ -18,19 +18,19 @@ export class Overview {
 
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {
     this.surveyor = new Surveyor(context)
   }
 
   async get(input: unknown): Promise<UsageOverview> {
-    const { options, database } = this.context
+    const { options, database, log } = this.context
     const month = await this.windowOf(parse(overviewSchema, input).month)
-    await this.upkeep.beforeRead()
+    await this.catchUp.beforeRead()
     const { survey, surveying } = await this.surveyor.latest(month)
     const surveyed = new Map(survey?.meters.map((one) => [one.meter, one]))
     const days = await readDays(database.reads, month)
-    const elsewhere = await metersElsewhere(database.reads)
+    const elsewhere = await log.externalMeters(database.reads)
     const names = await this.namesIn(survey)
 
     const meters = [...new Set([...days.keys(), ...surveyed.keys()])]
@@ -59,7 +59,7 @@ export class Overview {
   }
 
   repair(): Promise<void> {
-    return repairDays(this.context.database.reads)
+    return repairDays(this.context.database.writes)
   }
 
   private async windowOf(month: string | undefined): Promise<Window> {

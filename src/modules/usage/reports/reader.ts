@@ -1,71 +1,44 @@
 import { z } from "zod"
+import { decodeCursor, pageOf } from "../../../contracts/paging"
+import * as Reading from "../../../contracts/reading"
 import { bucketEdges } from "../../../core/calendar"
 import { snapshotFacts } from "../../../core/digests/digest"
 import { UsageError } from "../../../core/errors"
-import { eventKey, parse } from "../../../core/input"
-import type { PropertyFilter } from "../../../core/input"
-import { canonicalJson, parseStored } from "../../../core/json"
 import { keyOf } from "../../../core/events/key"
+import { matches } from "../../../core/events/selection"
+import { eventKey, parse } from "../../../core/input"
+import { canonicalJson, parseStored } from "../../../core/json"
 import { exactNumber } from "../../../core/numbers"
-import { decodeCursor, pageOf } from "../../../contracts/paging"
-import * as Reading from "../../../contracts/reading"
-import { filterOrNull, matches } from "../../../core/events/selection"
-import type { Selection } from "../../../core/events/selection"
 import { contains, iso } from "../../../core/time"
-import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { subjectBatches } from "../database/subjects"
-import { meterOptions } from "../options"
-import type { UsageOptions } from "../options"
+import type { CatchUp } from "../ingest/catch-up"
+import { selectionOf } from "../log/selection"
 import type { EventQuery, StoredEvent } from "../log/sink"
-import type { Upkeep } from "../maintenance/maintenance"
 
 const WRONG_HOURS_LISTED = 100
-
-export function selectionOf(
-  options: UsageOptions,
-  {
-    meter,
-    subject,
-    from,
-    to,
-    properties,
-  }: Window & { meter: string; subject?: string; properties?: PropertyFilter | null },
-): Selection {
-  const { aggregation, property } = meterOptions(options, meter)
-  return {
-    meter,
-    subject: subject ?? null,
-    from,
-    to,
-    match: filterOrNull(properties),
-    except: [],
-    aggregation,
-    property,
-  }
-}
 
 const byText = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0)
 
 export class Reader {
   constructor(
     private readonly context: Context,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async aggregate(input: unknown): Promise<Reading.UsageSnapshot> {
-    const { options, sinks, database } = this.context
+    const { options, log, database } = this.context
     const selection = selectionOf(options, parse(Reading.aggregateSchema, input))
-    const measure = await this.upkeep.readCurrent(selection.meter, async () => {
+    const measure = await this.catchUp.readCurrent(selection.meter, async () => {
       const asked = [{ ...selection, withoutHours: true }]
-      return (await sinks.measure(database.reads, asked, { fromRows: false }))[0]
+      return (await log.measure(database.reads, asked, { fromRows: false }))[0]
     })
-    const { sink } = meterOptions(options, selection.meter)
+    const sink = await log.sinkOf(database.reads, selection.meter)
     return { ...snapshotFacts(selection, measure), sink, computedAt: iso(Date.now()) }
   }
 
   async listEvents(input: unknown): Promise<Reading.EventPage> {
-    const { options, sinks, database } = this.context
+    const { options, log, database } = this.context
     const request = parse(Reading.listEventsSchema, input)
     const position = decodeCursor(z.tuple([z.int(), eventKey]), request.cursor)
     const query: EventQuery = {
@@ -74,22 +47,22 @@ export class Reader {
       limit: request.limit + 1,
       withMetadata: true,
     }
-    await this.upkeep.beforeRead(query.meter)
+    await this.catchUp.beforeRead(query.meter)
     const found = request.idempotencyKey
       ? await this.findByIdempotencyKey(query, request.idempotencyKey)
-      : await sinks.list(database.reads, query)
+      : await log.list(database.reads, query)
     const { rows, nextCursor } = pageOf(found, request.limit, (last) => [last.occurredAt, last.key])
     return { events: rows.map(toUsageEvent), nextCursor }
   }
 
   async breakdown(input: unknown): Promise<Reading.Breakdown> {
-    const { options, sinks, database } = this.context
+    const { options, log, database } = this.context
     const request = parse(Reading.breakdownSchema, input)
     const groupBy = [request.groupBy ?? []].flat()
     const named = groupBy.filter((name) => name !== "subject")
     const edges = bucketEdges(request, request.interval, request.timeZone)
-    await this.upkeep.beforeRead(request.meter)
-    const cells = await sinks.breakdown(database.reads, {
+    await this.catchUp.beforeRead(request.meter)
+    const cells = await log.breakdown(database.reads, {
       ...selectionOf(options, request),
       edges,
       bySubject: groupBy.includes("subject"),
@@ -122,24 +95,22 @@ export class Reader {
   }
 
   async checkRollups(input: unknown): Promise<Reading.RollupCheck> {
-    const { sinks, database } = this.context
+    const { log, database } = this.context
     const { subject, repair } = parse(Reading.checkRollupsSchema, input)
-    await this.upkeep.beforeRead()
+    await this.catchUp.beforeRead()
     const check: Reading.RollupCheck = { subjectsChecked: 0, wrongHours: 0, wrong: [], repaired: false }
     for await (const subjects of subjectBatches(database.reads, subject ?? null, 100)) {
       check.subjectsChecked += subjects.length
-      for (const sink of sinks.all) {
-        const wrong = (await sink.checkRollups?.(database.reads, subjects, repair)) ?? []
-        check.wrongHours += wrong.length
-        check.wrong.push(...wrong.slice(0, WRONG_HOURS_LISTED - check.wrong.length))
-      }
+      const wrong = (await log.checkRollups?.(database.reads, subjects, repair)) ?? []
+      check.wrongHours += wrong.length
+      check.wrong.push(...wrong.slice(0, WRONG_HOURS_LISTED - check.wrong.length))
     }
     return { ...check, repaired: repair && check.wrongHours > 0 }
   }
 
   /** The idempotency key itself is not stored: it is found by the key that it gives for each subject. */
   private async findByIdempotencyKey(query: EventQuery, idempotencyKey: string): Promise<StoredEvent[]> {
-    const { sinks, database } = this.context
+    const { log, database } = this.context
     const { meter } = query
     const found: StoredEvent[] = []
     for await (const subjects of subjectBatches(database.reads, query.subject, 5_000)) {
@@ -147,7 +118,7 @@ export class Reader {
         meter,
         key: keyOf("explicit", meter, subject, idempotencyKey),
       }))
-      found.push(...(await sinks.find(database.reads, wanted)).values())
+      found.push(...(await log.findOnMeters(database.reads, wanted)).values())
     }
     const compare = (
       left: NonNullable<EventQuery["after"]>,

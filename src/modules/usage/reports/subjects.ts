@@ -1,41 +1,35 @@
+import type { SubjectOverview } from "../../../contracts/periods"
 import { name, parse } from "../../../core/input"
 import { quotaStates } from "../../../core/quotas/quota"
-import type { SubjectOverview } from "../../../contracts/periods"
-import type { Context } from "../context"
-import { underSubjectLock } from "../database/locks"
-import { metersWithQuotas, reviewAccounts } from "../quotas/accounts"
-import type { Upkeep } from "../maintenance/maintenance"
 import type { Closing } from "../billing/closing"
-import { openDuePeriods } from "../subscriptions/schedule"
-import { toPeriod } from "../periods/store"
-import { describeSubscription, runningPeriod } from "../subscriptions/subscriptions"
-import { defaultTerms } from "../plans/catalogue"
+import type { Context } from "../context"
+import { databaseNow, underSubjectLock } from "../database/locks"
+import { subjectIds } from "../database/subjects"
+import type { CatchUp } from "../ingest/catch-up"
+import { runningPeriod, toPeriod } from "../periods/store"
+import { metersWithQuotas, reviewAccounts } from "../quotas/accounts"
+import { openDuePeriods, readSubscription } from "../subscriptions/schedule"
+import { describeSubscription } from "../subscriptions/subscriptions"
 
 export class Subjects {
   constructor(
     private readonly context: Context,
     private readonly closing: Closing,
-    private readonly upkeep: Upkeep,
+    private readonly catchUp: CatchUp,
   ) {}
 
   async get(given: unknown): Promise<SubjectOverview> {
-    const { database, options } = this.context
+    const { database, options, plans } = this.context
     const subject = parse(name, given, "subject")
-    await this.upkeep.beforeRead()
-    const [{ subjectId, now, due }] = await database.reads.query<{
-      subjectId: number | null
-      now: number
-      due: boolean
-    }>(
-      `select id as "subjectId", now, exists (select from usage_subscription where subject_id = id and next_ms <= now) as due
-       from usage_subject_id($1) as id, usage_now() as now`,
-      [subject],
-    )
+    await this.catchUp.beforeRead()
+    const [subjectId] = await subjectIds(database.reads, [subject])
+    const now = await databaseNow(database.reads)
+    const next = subjectId === null ? null : await readSubscription(database.reads, subjectId)
     // So that the answer is right with every job switched off.
-    if (due)
-      await underSubjectLock(database.reads, subject, (sql, id) => openDuePeriods(sql, options, [id], now))
+    if (next && next.nextAt <= now)
+      await underSubjectLock(database.writes, subject, (sql, id) => openDuePeriods(sql, plans, [id], now))
 
-    const meters = await metersWithQuotas(database.reads, options, subject)
+    const meters = await metersWithQuotas(this.context, database.reads, subject)
     const accounts = await reviewAccounts(
       this.context,
       database.reads,
@@ -45,7 +39,7 @@ export class Subjects {
     if (subjectId === null) return { subject, subscription: null, period: null, preview: null, quotas }
 
     const running = await runningPeriod(database.reads, subjectId, now)
-    const priced = running && !running.erased && (running.terms ?? defaultTerms(options))
+    const priced = running && !running.erased && (running.terms ?? plans.lastRead.defaultTerms)
     return {
       subject,
       subscription: await describeSubscription(database.reads, subject, subjectId, running),

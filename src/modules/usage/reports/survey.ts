@@ -1,13 +1,14 @@
-import { bucketEdges } from "../../../core/calendar"
 import type { Figure, MeterFigures, UnbilledUsage } from "../../../contracts/overview"
+import { bucketEdges } from "../../../core/calendar"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
-import { meterOptions, POSTGRES_SINK } from "../options"
+import { subjectIds } from "../database/subjects"
+import { dayOf, readDays } from "../log/postgres/days"
+import { selectionOf } from "../log/selection"
+import type { BreakdownCell } from "../log/sink"
+import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
-import { selectionOf } from "./reader"
-import type { BreakdownCell, Sql } from "../log/sink"
-import { dayOf, readDays } from "./days"
 import { findUnbilled } from "./unbilled"
 
 const TOP_SUBJECTS = 10
@@ -25,14 +26,6 @@ export type MeterSurvey = {
 
 export type Survey = { at: number; meters: MeterSurvey[] }
 
-/** The meters that live in another sink. After a move, the options may still say otherwise. */
-export async function metersElsewhere(sql: Sql): Promise<Set<string>> {
-  const rows = await sql.query<{ meter: string }>("select meter from usage_home where sink <> $1", [
-    POSTGRES_SINK,
-  ])
-  return new Set(rows.map(({ meter }) => meter))
-}
-
 /** Whether the days that appends keep up are the meter's figures. */
 export function isLive(options: UsageOptions, elsewhere: Set<string>, meter: string): boolean {
   return meterOptions(options, meter).aggregation === "sum" && !elsewhere.has(meter)
@@ -46,22 +39,17 @@ async function surveyMeter(
   month: Window,
   live: boolean,
 ): Promise<MeterSurvey | null> {
-  const { options, sinks, database } = context
+  const { options, log, database } = context
   const cells = (edges: number[], bySubject: boolean): Promise<BreakdownCell[]> =>
-    sinks.breakdown(database.reads, {
+    log.breakdown(database.reads, {
       ...selectionOf(options, { ...month, meter }),
       edges,
       bySubject,
       byProperties: [],
       limit: NO_LIMIT,
     })
-  const idsOf = async (named: { subject: string }[]): Promise<number[]> => {
-    const rows = await database.reads.query<{ id: number }>(
-      "select usage_subject_id(name) as id from unnest($1::text[]) as name",
-      [named.map(({ subject }) => subject)],
-    )
-    return rows.map(({ id }) => id)
-  }
+  const idsOf = (named: { subject: string }[]): Promise<number[]> =>
+    subjectIds(database.reads, named.map(({ subject }) => subject)) as Promise<number[]>
 
   const used = (await cells([month.from, month.to], true))
     .filter((cell): cell is BreakdownCell & { subject: string } => cell.subject !== null)
@@ -105,7 +93,7 @@ async function surveyMeter(
 export async function surveyMonth(context: Context, month: Window): Promise<Survey> {
   const sql = context.database.reads
   const survey: Survey = { at: await databaseNow(sql), meters: [] }
-  const elsewhere = await metersElsewhere(sql)
+  const elsewhere = await context.log.externalMeters(sql)
   for (const meter of new Set([...elsewhere, ...(await readDays(sql, month)).keys()])) {
     const found = await surveyMeter(context, meter, month, isLive(context.options, elsewhere, meter))
     if (found) survey.meters.push(found)

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { MINUTE_MS } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
-import { foldDays } from "./days"
+import { foldDays } from "../log/postgres/days"
 import { surveyMonth } from "./survey"
 import type { Survey } from "./survey"
 

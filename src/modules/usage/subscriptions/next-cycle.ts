@@ -1,12 +1,12 @@
 import type { z } from "zod"
+import type { PlanChoice, subscribeSchema } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { canonicalJson } from "../../../core/json"
-import type { PlanChoice, subscribeSchema } from "../../../contracts/periods"
 import { iso } from "../../../core/time"
-import type { Sql } from "../log/sink"
-import { readSubscription } from "./schedule"
-import { earliestEnd } from "../periods/store"
+import type { Sql } from "../database/sql"
+import { earliestEnd, latestPeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
+import { readSubscription } from "./schedule"
 
 export type Request = z.output<typeof subscribeSchema>
 export type Standing = { subjectId: number; now: number; running: PeriodRow | undefined }
@@ -43,10 +43,7 @@ export async function nextCycle(
     kept && !restarts && kept.interval === current.interval && kept.timeZone === current.timeZone
   const choice = keepsCycle ? kept : choose(start)
 
-  const [{ othersEnd }] = await sql.query<{ othersEnd: number }>(
-    `select coalesce(max(to_ms), 0) as "othersEnd" from usage_period where subject_id = $1 and id <> $2`,
-    [subjectId, running?.id ?? ""],
-  )
+  const othersEnd = (await latestPeriod(sql, subjectId, { except: running?.id }))?.to ?? 0
   if (othersEnd > Math.max(freeFrom, request.anchor ?? start)) {
     throw new UsageError(
       "not_allowed",

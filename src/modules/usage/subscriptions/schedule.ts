@@ -1,11 +1,11 @@
-import { boundaryAfter } from "../../../core/calendar"
 import type { PlanChoice } from "../../../contracts/periods"
+import { boundaryAfter } from "../../../core/calendar"
 import type { FrozenTerms } from "../../../core/rating/terms"
-import type { UsageOptions } from "../options"
-import type { Sql } from "../log/sink"
+import type { Sql } from "../database/sql"
+import { runningOverrides } from "../periods/search"
 import { insertPeriods } from "../periods/store"
 import type { NewPeriod } from "../periods/store"
-import { planTerms } from "../plans/catalogue"
+import type { PlanCatalogue } from "../plans/catalogue"
 
 /** What opens a subject's periods from `nextAt` on. The running period has its own copy of what opened it. */
 export type Schedule = {
@@ -25,6 +25,36 @@ export async function readSubscription(sql: Sql, subjectId: number): Promise<Sch
   return schedule ?? null
 }
 
+export function subscriptionsOf(sql: Sql, subjects: string[]): Promise<Schedule[]> {
+  const ids = "array(select usage_subject_id(name) from unnest($1::text[]) as name)"
+  return sql.query(`${SELECT} where subject_id = any (${ids})`, [subjects])
+}
+
+type Due = Pick<Schedule, "subject" | "subjectId" | "nextAt">
+
+/** Those whose next period has begun by `now`, some at a time. */
+export async function* dueSubscriptions(sql: Sql, now: number, size: number): AsyncGenerator<Due[]> {
+  for (let after = { nextAt: -1, subjectId: 0 }; ;) {
+    const due = await sql.query<Due>(
+      `select subject, subject_id as "subjectId", next_ms as "nextAt" from usage_subscription
+       where next_ms <= $1 and (next_ms, subject_id) > ($2, $3) order by next_ms, subject_id limit $4`,
+      [now, after.nextAt, after.subjectId, size],
+    )
+    if (due.length === 0) return
+    yield due
+    after = due[due.length - 1]
+  }
+}
+
+/** The meters on which the overrides of a subscription, running or still to start, set a quota. */
+export async function metersWithOwnQuotas(sql: Sql): Promise<string[]> {
+  const scheduled = await sql.query<Pick<PlanChoice, "overrides">>(
+    "select distinct choice::jsonb -> 'overrides' as overrides from usage_subscription",
+  )
+  const all = [...scheduled, ...(await runningOverrides(sql))]
+  return all.flatMap(({ overrides }) => overrides?.quotas ?? []).map(({ meter }) => meter)
+}
+
 export async function saveSubscriptions(transaction: Sql, schedules: Schedule[]): Promise<void> {
   await transaction.query(
     `insert into usage_subscription (subject_id, subject, choice, terms, next_ms, quota_from_ms)
@@ -42,7 +72,7 @@ export async function deleteSubscription(transaction: Sql, subjectId: number): P
 /** Opens every period of these locked subjects that has begun by `now`, and returns how many. */
 export async function openDuePeriods(
   transaction: Sql,
-  options: UsageOptions,
+  catalogue: PlanCatalogue,
   subjectIds: number[],
   now: number,
 ): Promise<number> {
@@ -51,11 +81,12 @@ export async function openDuePeriods(
     now,
   ])
   if (due.length === 0) return 0
+  const plans = await catalogue.read(transaction)
   const periods: NewPeriod[] = []
   for (const schedule of due) {
     const { subject, subjectId, choice } = schedule
     const cycle = { ...choice, anchor: Date.parse(choice.anchor) }
-    schedule.terms = planTerms(options, choice) ?? schedule.terms
+    schedule.terms = plans.termsOf(choice) ?? schedule.terms
     while (schedule.nextAt <= now) {
       const { nextAt: from, quotaFrom, terms } = schedule
       const to = boundaryAfter(cycle, from)

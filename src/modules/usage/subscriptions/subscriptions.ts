@@ -1,34 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises"
+import { cancelSubscriptionSchema, subscribeSchema } from "../../../contracts/periods"
+import type { Subscription } from "../../../contracts/periods"
 import { calendarWindow } from "../../../core/calendar"
 import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
-import { cancelSubscriptionSchema, subscribeSchema } from "../../../contracts/periods"
-import type { Subscription } from "../../../contracts/periods"
+import type { Pair } from "../../../core/quotas/quota"
 import { CURRENCY_REQUIRED, lacksCurrency } from "../../../core/rating/terms"
 import { iso } from "../../../core/time"
-import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
-import { readHomes } from "../log/external/placement"
+import type { Sql } from "../database/sql"
 import { whyNoQuota } from "../options"
-import type { ThresholdWatch } from "../quotas/thresholds"
-import type { Sql } from "../log/sink"
+import { cutShort, latestPeriod, periodsOfSubject, runningPeriod } from "../periods/store"
+import type { PeriodRow } from "../periods/store"
 import { nextCycle, sameChoice } from "./next-cycle"
 import type { Request, Standing } from "./next-cycle"
 import { deleteSubscription, openDuePeriods, readSubscription, saveSubscriptions } from "./schedule"
-import { cutShort, selectPeriods } from "../periods/store"
-import type { PeriodRow } from "../periods/store"
-import { planTerms } from "../plans/catalogue"
-
-export async function runningPeriod(
-  sql: Sql,
-  subjectId: number,
-  now: number,
-): Promise<PeriodRow | undefined> {
-  return (
-    await selectPeriods(sql, "where subject_id = $1 and to_ms > $2 and from_ms <= $2", [subjectId, now])
-  )[0]
-}
 
 export async function describeSubscription(
   sql: Sql,
@@ -51,11 +38,11 @@ export async function describeSubscription(
 export class Subscriptions {
   constructor(
     private readonly context: Context,
-    private readonly thresholds: ThresholdWatch,
+    private readonly onOwnQuota: (pair: Pair) => void,
   ) {}
 
   async subscribe(input: unknown): Promise<Subscription> {
-    const { options } = this.context
+    const { plans } = this.context
     const request = parse(subscribeSchema, input)
     const { subject } = request
     await this.checkPlan(request)
@@ -65,14 +52,15 @@ export class Subscriptions {
       const { choice, nextAt, cuts } = await nextCycle(sql, request, standing)
       const now = cuts ? await cutShort(sql, running!, standing.now) : standing.now
       const quotaFrom = await this.quotaStart(sql, standing, nextAt)
+      const terms = (await plans.read(sql)).termsOf(choice)!
       await saveSubscriptions(sql, [
-        { subjectId, subject, choice, terms: planTerms(options, choice)!, nextAt, quotaFrom },
+        { subjectId, subject, choice, terms, nextAt, quotaFrom },
       ])
-      await openDuePeriods(sql, options, [subjectId], now)
+      await openDuePeriods(sql, plans, [subjectId], now)
       return (await describeSubscription(sql, subject, subjectId, await runningPeriod(sql, subjectId, now)))!
     })
     // A quota that only an override sets is watched from the time that it has a counter.
-    for (const { meter } of request.overrides?.quotas ?? []) this.thresholds.add({ subject, meter })
+    for (const { meter } of request.overrides?.quotas ?? []) this.onOwnQuota({ subject, meter })
     return subscription
   }
 
@@ -92,35 +80,31 @@ export class Subscriptions {
     { subject, effective }: Pick<Request, "subject" | "effective">,
     work: (sql: Sql, standing: Standing) => Promise<Result>,
   ): Promise<Result> {
-    const { options, database } = this.context
+    const { plans, database } = this.context
     // A period excludes its end, so the millisecond of usage recorded just before this call has to pass first.
     if (effective === "now") await sleep(2)
-    return underSubjectLock(database.reads, subject, async (sql, subjectId, clock) => {
+    return underSubjectLock(database.writes, subject, async (sql, subjectId, clock) => {
       // Never before a period that has begun or closed: one can start a millisecond ahead, and clocks step back.
-      const [{ now }] = await sql.query<{ now: number }>(
-        `select greatest($2, max(from_ms) filter (where choice is not null), max(to_ms) filter (where closed_ms is not null)) as now
-         from usage_period where subject_id = $1 and to_ms > $2`,
-        [subjectId, clock],
-      )
-      await openDuePeriods(sql, options, [subjectId], now)
+      const ahead = await periodsOfSubject(sql, subjectId, clock)
+      const now = Math.max(clock, ...ahead.map(({ from, to, choice, closedAt }) => (closedAt !== null ? to : choice ? from : 0)))
+      await openDuePeriods(sql, plans, [subjectId], now)
       return work(sql, { subjectId, now, running: await runningPeriod(sql, subjectId, now) })
     })
   }
 
   private async checkPlan({ plan, overrides }: Request): Promise<void> {
-    const { options, database } = this.context
-    if (!Object.hasOwn(options.plans, plan)) {
-      const known = Object.keys(options.plans).join(", ") || "none is configured"
+    const { options, database, log, plans } = this.context
+    const { byName } = await plans.read(database.writes)
+    if (!byName.has(plan)) {
+      const known = [...byName.keys()].join(", ") || "none is configured"
       throw new UsageError("invalid_data", `plan: "${plan}" is not one of the option plans (${known})`)
     }
-    if (lacksCurrency({ ...options.plans[plan], ...overrides }))
+    if (lacksCurrency({ ...byName.get(plan), ...overrides }))
       throw new UsageError("invalid_data", `overrides.currency: ${CURRENCY_REQUIRED}`)
-    if (!overrides?.quotas) return
-    const homes = await readHomes(database.reads)
-    overrides.quotas.forEach(({ meter }, index) => {
-      const problem = whyNoQuota(options, meter, homes.get(meter)?.sink)
+    for (const [index, { meter }] of (overrides?.quotas ?? []).entries()) {
+      const problem = whyNoQuota(options, meter, await log.sinkOf(database.writes, meter))
       if (problem) throw new UsageError("invalid_data", `overrides.quotas[${index}].meter: ${problem}`)
-    })
+    }
   }
 
   /** A quota window that is still running goes on: that of a period cut short, or the month of the default terms. */
@@ -129,13 +113,9 @@ export class Subscriptions {
     { subjectId, now, running }: Standing,
     startsAt: number,
   ): Promise<number> {
-    const [last] = await sql.query<Window>(
-      `select quota_from_ms as "from", quota_to_ms as "to" from usage_period
-       where subject_id = $1 and not erased order by to_ms desc limit 1`,
-      [subjectId],
-    )
-    if (last && last.to > startsAt) return Math.min(last.from, startsAt)
-    const hadQuota = this.context.options.billing.quotas?.some(({ per }) => per === "period")
+    const last = await latestPeriod(sql, subjectId, { erased: false })
+    if (last && last.quotaTo > startsAt) return Math.min(last.quotaFrom, startsAt)
+    const hadQuota = this.context.plans.lastRead.defaultQuotas.some(({ per }) => per === "period")
     const leavesDefaultTerms = !running && startsAt <= now
     return leavesDefaultTerms && hadQuota ? Math.min(calendarWindow(now, "month").from, startsAt) : startsAt
   }

@@ -1,9 +1,10 @@
 import { UsageError } from "../../../../core/errors"
+import type { Sql } from "../../database/sql"
 import { meterOptions, POSTGRES_SINK } from "../../options"
 import type { UsageOptions } from "../../options"
-import type { Sql } from "../sink"
-import { readHomes } from "./placement"
+import { PlanCatalogue } from "../../plans/catalogue"
 import { pinnedMeters } from "./pinned"
+import { readPlacements } from "./placement"
 
 type Placed = { meter: string; sink: string; target: string | null; adopted: boolean }
 
@@ -25,9 +26,9 @@ export async function checkPlacement(
   const ids = [POSTGRES_SINK, ...options.providers.map(({ id }) => id)]
 
   if (ids.length > 1) {
-    const homes = await readHomes(sql)
-    for (const [meter, reason] of await pinnedMeters(sql, options)) {
-      const sink = [configured(meter), homes.get(meter)?.sink].find((id) => id && id !== POSTGRES_SINK)
+    const placements = await readPlacements(sql)
+    for (const [meter, reason] of await pinnedMeters(sql, new PlanCatalogue(options))) {
+      const sink = [configured(meter), placements.get(meter)?.sink].find((id) => id && id !== POSTGRES_SINK)
       if (sink) refuse(`the meter "${meter}" has ${reason}, which needs the Postgres sink, not "${sink}"`)
     }
   }

@@ -1,4 +1,5 @@
-import type { Sql, StoredEvent } from "../sink"
+import type { Sql } from "../../database/sql"
+import type { StoredEvent } from "../sink"
 import type { Committed, EventStore } from "./event-store"
 
 export async function readCommitted(sql: Sql): Promise<Committed> {

@@ -1,5 +1,6 @@
-import type { Sql, StoredEvent } from "../sink"
 import { DAY_MS, MINUTE_MS } from "../../../../core/time"
+import type { Sql } from "../../database/sql"
+import type { StoredEvent } from "../sink"
 import type { EventStore } from "./event-store"
 
 const REPEATS_AT_ONCE = 100

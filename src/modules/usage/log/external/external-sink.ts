@@ -1,19 +1,11 @@
-import type {
-  BreakdownCell,
-  BreakdownQuery,
-  EventQuery,
-  SinkMeasure,
-  SinkSelection,
-  Sql,
-  StoredEvent,
-  UsageSink,
-} from "../sink"
 import { repeatStatus } from "../../../../core/events/event"
 import type { AppendStatus, KeyedEvent } from "../../../../core/events/event"
+import type { Sql } from "../../database/sql"
+import type { BreakdownCell, BreakdownQuery, EventQuery, SinkMeasure, SinkSelection, StoredEvent, UsageSink } from "../sink"
 import { insertAndCommit, readCommitted } from "./commits"
+import { applyCutoffs, lockSubjectsOf } from "./cutoffs"
 import { Deletions } from "./deletions"
 import type { Committed, EventStore } from "./event-store"
-import { applyCutoffs, holdSubjectsOf } from "./subjects"
 
 /** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and stores no event. */
 export class ExternalSink implements UsageSink {
@@ -30,8 +22,8 @@ export class ExternalSink implements UsageSink {
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
     await this.open(sql)
     const appended = sql.transaction(async (transaction) => {
-      const hold = await holdSubjectsOf(transaction, events)
-      const verdicts = await applyCutoffs(transaction, events, hold)
+      const lock = await lockSubjectsOf(transaction, events)
+      const verdicts = await applyCutoffs(transaction, events, lock)
       const known = await this.known(transaction, events)
       const fresh: StoredEvent[] = []
       const statuses = events.map((event): AppendStatus => {
@@ -40,7 +32,7 @@ export class ExternalSink implements UsageSink {
         if (first) return repeatStatus(event, first)
         const { key, meter, subject, quantity, occurredAt, source, properties } = event
         const metadata = verdicts.get(event) === "without_metadata" ? "" : event.metadata
-        const { sequence, now: recordedAt } = hold
+        const { sequence, now: recordedAt } = lock
         fresh.push({
           key,
           meter,
@@ -55,7 +47,7 @@ export class ExternalSink implements UsageSink {
         })
         return "written"
       })
-      await insertAndCommit(transaction, this.id, this.store, fresh, hold.subjectIds)
+      await insertAndCommit(transaction, this.id, this.store, fresh, lock.subjectIds)
       return statuses
     })
     return this.watched(appended)
@@ -63,7 +55,7 @@ export class ExternalSink implements UsageSink {
 
   async restore(sql: Sql, events: StoredEvent[]): Promise<void> {
     await sql.transaction(async (transaction) => {
-      const { subjectIds } = await holdSubjectsOf(transaction, events)
+      const { subjectIds } = await lockSubjectsOf(transaction, events)
       const known = await this.known(transaction, events)
       const fresh = events.filter(({ key }) => !known.has(key))
       await insertAndCommit(transaction, this.id, this.store, fresh, subjectIds)

@@ -1,18 +1,17 @@
 import { moduleProviderLoader } from "@medusajs/framework/modules-sdk"
 import type { MedusaContainer } from "@medusajs/framework/types"
-import postgres from "../../../../providers/postgres"
-import { meterOptions, POSTGRES_SINK } from "../../options"
+import { POSTGRES_SINK } from "../../options"
 import type { UsageOptions } from "../../options"
+import { PostgresLog } from "../postgres/postgres-log"
 import type { UsageSink } from "../sink"
-import { Sinks } from "./routed-log"
 
-export type SinkOptions = Pick<UsageOptions, "providers" | "meters" | "sink">
+/** By id, with Postgres first. */
+export type Sinks = Map<string, UsageSink>
 
 type SinkClass = new (cradle: object, options: unknown, id: string) => UsageSink
 
-export async function loadSinks(container: MedusaContainer, options: SinkOptions): Promise<Sinks> {
-  const providers = [{ resolve: postgres, id: POSTGRES_SINK }, ...options.providers]
-  const loaded = new Map<string, UsageSink>()
+export async function loadSinks(container: MedusaContainer, providers: UsageOptions["providers"]): Promise<Sinks> {
+  const loaded: Sinks = new Map()
   await moduleProviderLoader({
     container,
     providers,
@@ -20,8 +19,5 @@ export async function loadSinks(container: MedusaContainer, options: SinkOptions
       loaded.set(provider.id, new Sink(container.cradle, provider.options ?? {}, provider.id))
     },
   })
-  return new Sinks(
-    new Map(providers.map(({ id }) => [id, loaded.get(id)!])),
-    (meter) => meterOptions(options, meter).sink,
-  )
+  return new Map<string, UsageSink>([[POSTGRES_SINK, new PostgresLog()], ...providers.map(({ id }) => [id, loaded.get(id)!] as const)])
 }

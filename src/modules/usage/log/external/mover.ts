@@ -1,16 +1,16 @@
-import { UsageError } from "../../../../core/errors"
-import { parse } from "../../../../core/input"
 import { moveMeterSchema } from "../../../../contracts/moves"
 import type { MoveProgress } from "../../../../contracts/moves"
+import { UsageError } from "../../../../core/errors"
 import { allOf } from "../../../../core/events/selection"
+import { parse } from "../../../../core/input"
 import type { Context } from "../../context"
-import { underSubjectLock } from "../../database/locks"
+import { drawWatermark, underSubjectLock } from "../../database/locks"
 import { subjectsAfter } from "../../database/subjects"
 import type { SubjectRow } from "../../database/subjects"
 import { POSTGRES_SINK } from "../../options"
 import type { EventQuery, UsageSink } from "../sink"
-import { changeHomes, holdHomes } from "./placement"
 import { pinnedMeters } from "./pinned"
+import { changePlacements, freezePlacements } from "./placement"
 import { restoreInto } from "./restore"
 import type { Restore } from "./restore"
 
@@ -25,7 +25,7 @@ type Position = {
   copied: number
 }
 
-type HomeRow = { sink: string; target: string | null; move: number; position: Position }
+type PlacementRow = { sink: string; target: string | null; move: number; position: Position }
 
 type Move = {
   meter: string
@@ -40,34 +40,35 @@ const START: Position = { checked: 0, partial: null, copied: 0 }
 
 /**
  * From a move's start every append goes to both sinks, so only the past is left to copy. That is done a subject
- * at a time, under its lock, and the meter changes its home once all of them have equal digests.
+ * at a time, under its lock, and the meter changes its placement once all of them have equal digests.
  */
 export class Mover {
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context, private readonly sinks: Map<string, UsageSink>) {}
 
   async advance(input: unknown): Promise<MoveProgress> {
     const { meter, to } = parse(moveMeterSchema, input)
-    const { database, sinks } = this.context
-    const target = sinks.byId.get(to)
+    const { sinks } = this
+    const { database } = this.context
+    const target = sinks.get(to)
     if (!target)
-      throw new UsageError("invalid_data", `to: must be one of: ${[...sinks.byId.keys()].join(", ")}`)
+      throw new UsageError("invalid_data", `to: must be one of: ${[...sinks.keys()].join(", ")}`)
 
-    let home = await this.homeOf(meter)
-    if (home.sink === to) {
-      if (home.target) await this.callOff(meter, to)
+    let placement = await this.placementOf(meter)
+    if (placement.sink === to) {
+      if (placement.target) await this.callOff(meter, to)
       return this.progress(meter, to, null, 0)
     }
     const restore = restoreInto(to, target)
-    if (home.target !== to) home = await this.begin(meter, home.sink, to)
-    const source = sinks.byId.get(home.sink)
-    if (!source || home.target !== to) throw this.overtaken(meter)
+    if (placement.target !== to) placement = await this.begin(meter, placement.sink, to)
+    const source = sinks.get(placement.sink)
+    if (!source || placement.target !== to) throw this.overtaken(meter)
 
-    const move: Move = { meter, number: home.move, position: home.position, source, target, restore }
+    const move: Move = { meter, number: placement.move, position: placement.position, source, target, restore }
     const finished = await this.copyUntil(move, performance.now() + STEP_MS)
     if (finished) {
       await this.refuseIfPinned(meter, to)
-      const changed = await changeHomes(
-        database.reads,
+      const changed = await changePlacements(
+        database.writes,
         `update usage_home set sink = target, target = null, move = null, position = null, adopted = false
          where meter = $1 and move = $2 returning meter`,
         [meter, move.number],
@@ -77,17 +78,17 @@ export class Mover {
     return this.progress(meter, to, finished ? null : move.position.checked, move.position.copied)
   }
 
-  private async homeOf(meter: string): Promise<HomeRow> {
-    const [home] = await this.context.database.reads.query<HomeRow>(
+  private async placementOf(meter: string): Promise<PlacementRow> {
+    const [placement] = await this.context.database.writes.query<PlacementRow>(
       "select sink, target, move, position from usage_home where meter = $1",
       [meter],
     )
-    return home ?? { sink: POSTGRES_SINK, target: null }
+    return placement ?? { sink: POSTGRES_SINK, target: null }
   }
 
-  private async begin(meter: string, from: string, to: string): Promise<HomeRow> {
-    const { reads } = this.context.database
-    const [{ known }] = await reads.query<{ known: boolean }>(
+  private async begin(meter: string, from: string, to: string): Promise<PlacementRow> {
+    const { writes } = this.context.database
+    const [{ known }] = await writes.query<{ known: boolean }>(
       "select usage_meter_id($1) is not null as known",
       [meter],
     )
@@ -100,20 +101,20 @@ export class Mover {
     await this.refuseIfPinned(meter, to)
     await this.refuseIfStale(to)
     // Appends will depend on the target from here on, so it must answer first.
-    await this.context.sinks.byId.get(to)!.measure(reads, [allOf(meter, "")], { fromRows: true })
-    await changeHomes(
-      reads,
+    await this.sinks.get(to)!.measure(writes, [allOf(meter, "")], { fromRows: true })
+    await changePlacements(
+      writes,
       `insert into usage_home as h values ($1, $2, true, $3, nextval('usage_sequence'), $4)
        on conflict (meter) do update set target = $3, move = excluded.move, position = excluded.position
        where h.sink = $2 and h.target is distinct from $3`,
       [meter, from, to, JSON.stringify(START)],
     )
-    return this.homeOf(meter)
+    return this.placementOf(meter)
   }
 
   private async callOff(meter: string, sink: string): Promise<void> {
-    await changeHomes(
-      this.context.database.reads,
+    await changePlacements(
+      this.context.database.writes,
       "update usage_home set target = null, move = null, position = null where meter = $1 and sink = $2",
       [meter, sink],
     )
@@ -121,7 +122,7 @@ export class Mover {
 
   private async refuseIfPinned(meter: string, to: string): Promise<void> {
     if (to === POSTGRES_SINK) return
-    const reason = (await pinnedMeters(this.context.database.reads, this.context.options)).get(meter)
+    const reason = (await pinnedMeters(this.context.database.writes, this.context.plans)).get(meter)
     if (reason)
       throw new UsageError(
         "not_allowed",
@@ -131,7 +132,7 @@ export class Mover {
 
   /** A sink that was out of `providers` for a while has missed the erasures of that time. */
   private async refuseIfStale(to: string): Promise<void> {
-    const missed = await this.context.database.reads.query(
+    const missed = await this.context.database.writes.query(
       "select from usage_sink_meter m join usage_subject s on s.id = m.subject_id where m.sink = $1 and s.name is null limit 1",
       [to],
     )
@@ -144,14 +145,14 @@ export class Mover {
 
   /** Whether every subject is done. */
   private async copyUntil(move: Move, deadline: number): Promise<boolean> {
-    const { reads } = this.context.database
+    const { writes } = this.context.database
     do {
-      const subjects = await subjectsAfter(reads, move.position.checked, SUBJECTS_AT_ONCE)
+      const subjects = await subjectsAfter(writes, move.position.checked, SUBJECTS_AT_ONCE)
       if (subjects.length === 0) return true
       const names = subjects.map(({ name }) => name)
       const [here, there] = [
-        await move.source.metersOf(reads, names),
-        await move.target.metersOf(reads, names),
+        await move.source.metersOf(writes, names),
+        await move.target.metersOf(writes, names),
       ]
       const concerned = subjects.filter((_, index) => [...here[index], ...there[index]].includes(move.meter))
       for (const subject of concerned) {
@@ -168,8 +169,8 @@ export class Mover {
   private async copyPage(move: Move, { id, name }: SubjectRow): Promise<boolean> {
     const { partial, copied } = move.position
     const after = partial?.id === id ? partial.after : null
-    const page = await this.context.database.reads.transaction(async (transaction) => {
-      await holdHomes(transaction)
+    const page = await this.context.database.writes.transaction(async (transaction) => {
+      await freezePlacements(transaction)
       return underSubjectLock(transaction, name, async (sql) => {
         const query = { ...allOf(move.meter, name), after, limit: EVENTS_AT_ONCE, withMetadata: true }
         const events = await move.source.list(sql, query)
@@ -184,13 +185,11 @@ export class Mover {
   }
 
   private async compare(move: Move, { id, name }: SubjectRow): Promise<void> {
-    const { reads } = this.context.database
-    const [{ before }] = await underSubjectLock(reads, name, (sql) =>
-      sql.query<{ before: number }>("select nextval('usage_sequence') as before"),
-    )
+    const { writes } = this.context.database
+    const before = await underSubjectLock(writes, name, drawWatermark)
     const selections = [{ ...allOf(move.meter, name), before }]
     const [[original], [copy]] = await Promise.all(
-      [move.source, move.target].map((sink) => sink.measure(reads, selections, { fromRows: true })),
+      [move.source, move.target].map((sink) => sink.measure(writes, selections, { fromRows: true })),
     )
     const equal = original.root === copy.root && original.arrivals === copy.arrivals
     await this.save(move, { partial: null, ...(equal && { checked: id }) })
@@ -204,7 +203,7 @@ export class Mover {
 
   private async save(move: Move, change: Partial<Position>): Promise<void> {
     move.position = { ...move.position, ...change }
-    const saved = await this.context.database.reads.query(
+    const saved = await this.context.database.writes.query(
       "update usage_home set position = $3 where meter = $1 and move = $2 returning meter",
       [move.meter, move.number, JSON.stringify(move.position)],
     )
@@ -221,7 +220,7 @@ export class Mover {
     checked: number | null,
     eventsCopied: number,
   ): Promise<MoveProgress> {
-    const [counts] = await this.context.database.reads.query<
+    const [counts] = await this.context.database.writes.query<
       Pick<MoveProgress, "subjects" | "subjectsChecked">
     >(
       `select count(*) filter (where $1::integer is null or id <= $1) as "subjectsChecked", count(*) as subjects

@@ -1,8 +1,9 @@
 import { UsageError } from "../../../../core/errors"
 import { KEY_PREFIX } from "../../../../core/events/key"
+import type { Sql } from "../../database/sql"
 import { POSTGRES_SINK } from "../../options"
-import type { Sql, StoredEvent, UsageSink } from "../sink"
-import { holdHomes } from "./placement"
+import type { StoredEvent, UsageSink } from "../sink"
+import { freezePlacements } from "./placement"
 
 export type Restore = NonNullable<UsageSink["restore"]>
 
@@ -14,7 +15,7 @@ export function restoreInto(id: string, sink: UsageSink): Restore {
 }
 
 async function restoreIntoPostgres(transaction: Sql, events: StoredEvent[]): Promise<void> {
-  await holdHomes(transaction)
+  await freezePlacements(transaction)
   await transaction.query("select usage_meter_ids($1)", [[...new Set(events.map(({ meter }) => meter))]])
   const [touched] = await transaction.query<Record<"ids" | "instants", number[] | null>>(
     `with given as materialized (

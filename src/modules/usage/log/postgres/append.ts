@@ -1,7 +1,7 @@
 import type { AppendStatus, KeyedEvent } from "../../../../core/events/event"
 import { keyBytes } from "../../../../core/events/key"
+import type { Sql } from "../../database/sql"
 import { RejectedDataError } from "../sink"
-import type { Sql } from "../sink"
 
 const STATUSES: Record<string, AppendStatus> = { w: "written", d: "duplicate", c: "conflict" }
 

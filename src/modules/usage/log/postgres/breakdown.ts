@@ -1,4 +1,5 @@
-import type { BreakdownCell, BreakdownQuery, Sql } from "../sink"
+import type { Sql } from "../../database/sql"
+import type { BreakdownCell, BreakdownQuery } from "../sink"
 import { selectionRecord } from "./encoding"
 
 export function breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {

@@ -1,4 +1,4 @@
-import type { Sql } from "../sink"
+import type { Sql } from "../../database/sql"
 
 export async function clearMetadata(sql: Sql, subject: string, before: number): Promise<void> {
   await sql.query("delete from usage_metadata where subject_id = usage_subject_id($1) and occurred_ms < $2", [

@@ -1,5 +1,6 @@
 import { keyBytes } from "../../../../core/events/key"
-import type { EventQuery, Sql, StoredEvent } from "../sink"
+import type { Sql } from "../../database/sql"
+import type { EventQuery, StoredEvent } from "../sink"
 import { selectionRecord } from "./encoding"
 
 // Subqueries, not joins: each is one index lookup whatever the planner thinks of the tables' sizes.

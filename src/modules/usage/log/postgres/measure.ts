@@ -1,4 +1,5 @@
-import type { SinkMeasure, SinkSelection, Sql } from "../sink"
+import type { Sql } from "../../database/sql"
+import type { SinkMeasure, SinkSelection } from "../sink"
 import { selectionRecord } from "./encoding"
 
 type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", number | null> & {
@@ -7,7 +8,6 @@ type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", numb
   root: Buffer
   hours: Buffer | null
   behind: boolean
-  any_moved: boolean
 }
 
 export async function measure(
@@ -15,6 +15,7 @@ export async function measure(
   selections: SinkSelection[],
   options: { fromRows: boolean },
 ): Promise<SinkMeasure[]> {
+  if (selections.length === 0) return []
   // Shaped here, since planning a list of expressions costs as much as a small read does.
   const rows = await sql.query<Row>("select * from usage_measure($1, $2)", [
     JSON.stringify(selections.map(selectionRecord)),
@@ -30,7 +31,6 @@ export async function measure(
     root: row.root.toString("hex"),
     hours: row.hours ?? Buffer.alloc(0),
     behind: row.behind,
-    anyMoved: row.any_moved,
   }))
 }
 

@@ -1,6 +1,6 @@
 import type { RollupCheck } from "../../../../contracts/reading"
 import { ALL_TIME, HOUR_MS, iso } from "../../../../core/time"
-import type { Sql } from "../sink"
+import type { Sql } from "../../database/sql"
 
 const HOURS_AT_ONCE = 500
 const HASHING_BUDGET_MS = 20_000

@@ -1,5 +1,3 @@
-export const USAGE_MODULE = "usage"
-
 export const UsageEvents = {
   PERIOD_CLOSED: "usage_period.closed",
   PERIOD_ADJUSTED: "usage_period.adjusted",

@@ -1,7 +1,7 @@
-import type { MeterFigures } from "../../../contracts/overview"
-import { DAY_MS, iso } from "../../../core/time"
-import type { Window } from "../../../core/time"
-import type { Sql } from "../log/sink"
+import type { MeterFigures } from "../../../../contracts/overview"
+import { DAY_MS, iso } from "../../../../core/time"
+import type { Window } from "../../../../core/time"
+import type { Sql } from "../../database/sql"
 
 export const dayOf = (instant: number): string => iso(instant).slice(0, 10)
 

@@ -4,9 +4,10 @@ import { createMedusaContainer } from "@medusajs/framework/utils"
 import { messageOf } from "../../../core/errors"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
+import type { ExitFlushInput } from "../ingest/exit-flush"
 import { loadSinks } from "../log/external/load-sinks"
-import type { ExitFlushInput } from "./exit-flush"
 import { LogWriter } from "../log/log-writer"
+import { createLog } from "./storage"
 
 const warn = (message: string): void => console.error(`medusa-usage: ${message}`)
 
@@ -15,8 +16,9 @@ async function main(): Promise<void> {
   const database = new Database(
     knex({ client: "pg", connection: connection as object, searchPath }).client as Pool,
   )
-  const writer = new LogWriter(await loadSinks(createMedusaContainer(), options), warn)
-  await writer.appendOrSetAside(database.reads, events)
+  const sinks = await loadSinks(createMedusaContainer(), options.providers)
+  const writer = new LogWriter(createLog(sinks, options, database), warn)
+  await writer.appendOrSetAside(database.writes, events)
 }
 
 main().then(

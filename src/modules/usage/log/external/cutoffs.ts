@@ -1,16 +1,16 @@
-import type { Sql } from "../sink"
 import type { KeyedEvent } from "../../../../core/events/event"
 import { keyBytes } from "../../../../core/events/key"
+import type { Sql } from "../../database/sql"
 
 /** What an append knows once it holds its subjects. */
-export type Hold = { subjectIds: Map<string, number>; withCutoffs: string[]; sequence: number; now: number }
+export type AppendLock = { subjectIds: Map<string, number>; withCutoffs: string[]; sequence: number; now: number }
 
-export async function holdSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<Hold> {
+export async function lockSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<AppendLock> {
   const subjects = [...new Set(events.map(({ subject }) => subject))]
   // A store may be slower than the limit that frees a frozen process's locks. Past this one the append fails, safely.
   await transaction.query("set local idle_in_transaction_session_timeout = '30s'")
   const [{ ids, hasCutoffs, ...drawn }] = await transaction.query<
-    Pick<Hold, "sequence" | "now"> & { ids: number[]; hasCutoffs: boolean }
+    Pick<AppendLock, "sequence" | "now"> & { ids: number[]; hasCutoffs: boolean }
   >(
     `select to_json(ids) as ids, has_cutoffs as "hasCutoffs", nextval('usage_sequence') as sequence, usage_now() as now
      from usage_lock_subjects($1)`,
@@ -36,7 +36,7 @@ const VERDICTS = ["kept", "without_metadata", "dropped"] as const
 export async function applyCutoffs(
   transaction: Sql,
   all: KeyedEvent[],
-  { subjectIds, withCutoffs }: Hold,
+  { subjectIds, withCutoffs }: AppendLock,
 ): Promise<Map<KeyedEvent, (typeof VERDICTS)[number]>> {
   if (withCutoffs.length === 0) return new Map()
   const numbers = new Map(withCutoffs.map((subject, index) => [subject, index + 1]))

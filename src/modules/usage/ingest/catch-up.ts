@@ -1,0 +1,58 @@
+import { hashParts } from "../../../core/events/key"
+import type { Context } from "../context"
+import type { EventQueue } from "./flusher"
+import { drainInbox, inboxHasRows } from "./inbox"
+import type { OnWritten } from "./inbox"
+import type { Journal } from "./journal"
+import type { Replayer } from "./replay"
+
+/** Brings the log up to date with what has been accepted, before something reads it. */
+export class CatchUp {
+  private inboxInUse = false
+
+  constructor(
+    private readonly context: Context,
+    private readonly ingest: { queue: EventQueue; journal: Journal; replayer: Replayer },
+    private readonly onWritten: OnWritten,
+  ) {}
+
+  /** With `meter`, for a read of that meter alone. */
+  async beforeRead(meter?: string): Promise<void> {
+    await this.ingest.queue.flush(meter)
+    await this.drainInbox()
+  }
+
+  /** As `beforeRead` and then `read`, but in one round trip for a host that has never metered a table. */
+  async readCurrent<Result extends { behind?: boolean }>(
+    meter: string,
+    read: () => Promise<Result>,
+  ): Promise<Result> {
+    if (!this.inboxInUse) {
+      await this.ingest.queue.flush(meter)
+      const result = await read()
+      if (!result.behind) return result
+      this.inboxInUse = true
+    }
+    await this.beforeRead(meter)
+    return read()
+  }
+
+  /** A bill also takes in what other processes on this disk have queued or left behind. */
+  async beforeBilling(): Promise<void> {
+    if (this.ingest.journal.database === null) await this.identifyDatabase()
+    await this.ingest.replayer.replay()
+    await this.beforeRead()
+  }
+
+  /** Journal files name their database, so that they are never replayed into another. A restore can change it. */
+  async identifyDatabase(): Promise<void> {
+    const [{ installation, name }] = await this.context.database.checks.query<Record<string, string>>(
+      "select usage_installation() as installation, current_database() as name",
+    )
+    this.ingest.journal.database = hashParts([installation, name]).slice(0, 16)
+  }
+
+  async drainInbox(sql = this.context.database.reads): Promise<void> {
+    if (await inboxHasRows(sql)) await drainInbox(this.context, this.onWritten)
+  }
+}

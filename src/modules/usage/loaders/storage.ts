@@ -1,0 +1,46 @@
+import type { KeyedEvent } from "../../../core/events/event"
+import type { Context } from "../context"
+import type { Database } from "../database/database"
+import { Flusher } from "../ingest/flusher"
+import type { EventQueue } from "../ingest/flusher"
+import type { OnWritten } from "../ingest/inbox"
+import { Journal } from "../ingest/journal"
+import { Replayer } from "../ingest/replay"
+import type { EventLog } from "../log/event-log"
+import type { Sinks } from "../log/external/load-sinks"
+import { RoutedLog } from "../log/external/routed-log"
+import { SplitQueue } from "../log/external/split-queue"
+import type { WriteStatus } from "../log/log-writer"
+import { PostgresLog } from "../log/postgres/postgres-log"
+import type { MeterSettings } from "../options"
+
+/** Routing is installed only when a provider is configured. */
+export function createLog(sinks: Sinks, options: MeterSettings, database: Database): EventLog {
+  return sinks.size > 1 ? new RoutedLog(sinks, options, database) : new PostgresLog()
+}
+
+export function createIngest(
+  { options, database, log, writer, errors, warn }: Context,
+  onWritten: OnWritten,
+): { queue: EventQueue; journal: Journal; replayer: Replayer } {
+  const noted = async (events: KeyedEvent[], written: Promise<WriteStatus[]>): Promise<WriteStatus[]> => {
+    onWritten(events, await written)
+    return written
+  }
+  const write = (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> =>
+    noted(events, writer[whole ? "appendOrSetAside" : "appendInShards"](database.appends, events))
+  const journal = new Journal(options.journalDir, warn)
+  const replayer = new Replayer(journal, write, warn)
+  const onError = (error: unknown): void => errors.note("A flush", error)
+  const postgres = new Flusher({ options, journal, write, onError })
+  if (!(log instanceof RoutedLog)) return { queue: postgres, journal, replayer }
+
+  const external = new Flusher({
+    options: { ...options, maxBufferedEvents: options.maxBufferedExternal },
+    journal,
+    // In one piece, since such a sink pays more for each append than for each event.
+    write: (events) => noted(events, writer.appendOrSetAside(log.externalAppends, events)),
+    onError,
+  })
+  return { queue: new SplitQueue(postgres, external, log.isExternal, journal), journal, replayer }
+}

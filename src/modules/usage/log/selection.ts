@@ -1,0 +1,14 @@
+import { filterOrNull } from "../../../core/events/selection"
+import type { Selection } from "../../../core/events/selection"
+import type { PropertyFilter } from "../../../core/input"
+import type { Window } from "../../../core/time"
+import { meterOptions } from "../options"
+import type { UsageOptions } from "../options"
+
+type Asked = Window & { meter: string; subject?: string; properties?: PropertyFilter | null }
+
+export function selectionOf(options: UsageOptions, { meter, subject, from, to, properties }: Asked): Selection {
+  const { aggregation, property } = meterOptions(options, meter)
+  const match = filterOrNull(properties)
+  return { meter, subject: subject ?? null, from, to, match, except: [], aggregation, property }
+}

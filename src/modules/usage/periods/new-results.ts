@@ -1,0 +1,52 @@
+import type { PeriodResult } from "../../../core/rating/result"
+import type { Sql } from "../database/sql"
+
+export async function nextRevisions(sql: Sql, periods: { id: string }[]): Promise<Map<string, number>> {
+  const rows = await sql.query<{ id: string; next: number }>(
+    `select id, (select count(*) from usage_result where period_id = p.id) as next
+     from usage_period p where id = any ($1) and not erased`,
+    [periods.map(({ id }) => id)],
+  )
+  return new Map(rows.map(({ id, next }) => [id, next]))
+}
+
+export type NewResult = { result: PeriodResult; hours: Buffer; arrivalSum: bigint }
+
+export async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
+  if (written.length === 0) return
+  let start = 1
+  const starts = written.map(({ hours }) => (start += hours.length) - hours.length)
+  await sql.query(
+    `with given as (
+       select * from rows from (
+         unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), json_array_elements($1),
+         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[])
+       ) as r(id, "periodId", revision, document, start, length, arrivals)
+     ), results as (
+       insert into usage_result (id, period_id, revision, watermark, arrivals, document)
+       select id, "periodId", revision, $3, arrivals, document from given
+     ), states as (
+       insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
+     )
+     update usage_period p set closed_ms = coalesce(closed_ms, $4), adjusted_ms = case when revision > 0 then $4 end,
+       terms = coalesce(terms, document -> 'terms'), uninvoiced = uninvoiced + 1
+     from given where p.id = given."periodId"`,
+    [
+      JSON.stringify(written.map(({ result }) => result)),
+      Buffer.concat(written.map(({ hours }) => hours)),
+      watermark,
+      now,
+      written.map(({ result }) => result.id),
+      written.map(({ result }) => result.periodId),
+      written.map(({ result }) => result.revision),
+      starts,
+      written.map(({ hours }) => hours.length),
+      written.map(({ arrivalSum }) => String(arrivalSum)),
+    ],
+  )
+}
+
+/** These periods' results now cover all late events below `watermark`. */
+export async function clearLateMarks(sql: Sql, periodIds: string[], watermark: number): Promise<void> {
+  await sql.query("update usage_period set late_sequence = null where id = any ($1) and late_sequence < $2", [periodIds, watermark])
+}

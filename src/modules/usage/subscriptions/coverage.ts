@@ -1,0 +1,25 @@
+import { ALL_TIME } from "../../../core/time"
+import type { Window } from "../../../core/time"
+import type { Sql } from "../database/sql"
+import { periodsOverlapping } from "../periods/search"
+import type { PeriodSpan } from "../periods/search"
+import { subscriptionsOf } from "./schedule"
+
+/**
+ * For each subject, in order, the parts of `window` that its periods cover, and last the part that its subscription
+ * is still to open periods over.
+ */
+export async function coverageOf(sql: Sql, subjects: string[], window: Window): Promise<PeriodSpan[][]> {
+  // In this order, a period that opens between the two reads is not missed.
+  const scheduled = new Map((await subscriptionsOf(sql, subjects)).map((next) => [next.subject, next]))
+  return (await periodsOverlapping(sql, subjects, window)).map((spans, index) => {
+    const next = scheduled.get(subjects[index])
+    if (next) {
+      const from = Math.max(next.nextAt, spans.at(-1)?.to ?? 0)
+      spans.push({ from, to: ALL_TIME.to, choice: next.choice, terms: next.terms, erased: false })
+    }
+    return spans
+      .map((span) => ({ ...span, from: Math.max(span.from, window.from), to: Math.min(span.to, window.to) }))
+      .filter(({ from, to }) => from < to)
+  })
+}
