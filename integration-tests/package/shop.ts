@@ -11,14 +11,7 @@ export type Shop = Folder
 
 export const BUILD_DIR = ".medusa/server"
 
-const ENTRIES = [
-  "modules/usage",
-  "workflows",
-  "middlewares",
-  "client",
-  "sink-conformance",
-  "providers/postgres",
-]
+const ENTRIES = ["modules/usage", "workflows", "middlewares", "client", "sink-conformance"]
 const PNPM_INSTALL = ["npx", "--yes", "pnpm@latest", "install", "--prefer-offline"]
 const PNPM_SETTINGS = {
   // Medusa itself needs these at the top level under pnpm.

@@ -18,10 +18,49 @@ const MAY_IMPORT = {
   admin: ["core/money"],
 }
 
+const MODULE = "modules/usage/"
+
+/** The module's parts, as docs/architecture.md draws them. Each may import only those before it. */
+const MODULE_ORDER = [
+  "options",
+  "models",
+  "database",
+  "notices",
+  "plans",
+  "log",
+  "context",
+  "periods",
+  "subscriptions",
+  "ingest",
+  "credits",
+  "billing",
+  "quotas",
+  "orders",
+  "producers",
+  "reports",
+  "erasure",
+  "maintenance",
+  "log/external",
+  "loaders",
+  "migrations",
+  "service",
+  "index",
+]
+
 const RUNS_WITHOUT_MEDUSA = ["core", "contracts", "client", "cli"]
 
 const withinSrc = (file) => path.relative(SRC, file).replaceAll(path.sep, "/")
 const isUnder = (target, folder) => `${target.replace(/\.[jt]s$/, "")}/`.startsWith(`${folder}/`)
+
+function objectionWithinModule(file, target) {
+  const [from, to] = [file, target].map((name) =>
+    MODULE_ORDER.findLastIndex((part) => isUnder(name, MODULE + part)),
+  )
+  if (from < 0) return "Put this file in one of the module's folders, or add its folder to MODULE_ORDER."
+  return to > from
+    ? `${MODULE_ORDER[from]} may not import ${MODULE_ORDER[to]}, which is above it.`
+    : undefined
+}
 
 function objection(file, request, typesOnly) {
   const [layer] = withinSrc(file).split("/")
@@ -40,6 +79,7 @@ function objection(file, request, typesOnly) {
   }
 
   const target = withinSrc(path.resolve(path.dirname(file), request))
+  if (layer === "modules" && target.startsWith(MODULE)) return objectionWithinModule(withinSrc(file), target)
   if (target === "../package.json" || [layer, ...allowed].some((folder) => isUnder(target, folder)))
     return undefined
   if (layer === "admin") return typesOnly ? undefined : "admin runs in a browser: use `import type`."

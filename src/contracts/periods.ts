@@ -136,18 +136,18 @@ export type SubscribeInput = z.input<typeof subscribeSchema>
 export const cancelSubscriptionSchema = input.inputObject({ subject: input.name, effective })
 export type CancelSubscriptionInput = z.input<typeof cancelSubscriptionSchema>
 
-export const PlanChoice = z.object({
+export const PlanAssignment = z.object({
   plan: z.string(),
   overrides: termsSchema.partial().nullable(),
   anchor: instant,
   interval: z.enum(BILLING_INTERVALS),
   timeZone: z.string(),
 })
-export type PlanChoice = z.infer<typeof PlanChoice>
+export type PlanAssignment = z.infer<typeof PlanAssignment>
 
-export const Subscription = PlanChoice.extend({
+export const Subscription = PlanAssignment.extend({
   subject: z.string(),
-  pending: PlanChoice.extend({ startsAt: instant })
+  pending: PlanAssignment.extend({ startsAt: instant })
     .nullable()
     .describe("A change that applies when the running period ends, or a subscription that has not begun."),
   endsAt: instant.nullable().describe("Set once it is cancelled."),

@@ -29,9 +29,19 @@ export class BillingJob {
     await this.catchUp.beforeBilling()
     const failed: BillingRun["failed"] = []
     const opened = await this.openPeriods(now, failed)
-    const closed = await this.freezeAll("close", now - options.closeDelayMs, ({ closedAt }) => closedAt === null, failed)
+    const closed = await this.freezeAll(
+      "close",
+      now - options.closeDelayMs,
+      ({ closedAt }) => closedAt === null,
+      failed,
+    )
     const dayAgo = now - DAY_MS
-    const adjusted = await this.freezeAll("adjust", dayAgo, ({ late, adjustedAt }) => late && (adjustedAt ?? 0) <= dayAgo, failed)
+    const adjusted = await this.freezeAll(
+      "adjust",
+      dayAgo,
+      ({ late, adjustedAt }) => late && (adjustedAt ?? 0) <= dayAgo,
+      failed,
+    )
     await outbox.deliver()
     return { opened, closed, adjusted, failed }
   }

@@ -35,7 +35,8 @@ export class Closing {
 
   async close(input: unknown): Promise<ClosedPeriod> {
     const { database, outbox } = this.context
-    const checkClosable = (period: PeriodRow, now: number): void => refuseUnlessClosable(this.context, period, now)
+    const checkClosable = (period: PeriodRow, now: number): void =>
+      refuseUnlessClosable(this.context, period, now)
     const given = camelCaseKeys(input)
     const byId = isPlainObject(given) && "periodId" in given
     const periodId = byId

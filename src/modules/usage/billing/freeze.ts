@@ -45,7 +45,10 @@ export async function freeze(
   const subjects = periods.map(({ subject }) => subject)
   const { due, watermark, earlier } = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
-    const rows = await periodsById(sql, periods.map(({ id }) => id))
+    const rows = await periodsById(
+      sql,
+      periods.map(({ id }) => id),
+    )
     const due = rows.filter((row) => !row.erased && isDue(row, now)).map((row) => withTerms(context, row))
     const watermark = await drawWatermark(sql)
     const closed = rows.filter(({ closedAt }) => closedAt !== null).map(({ id }) => id)
@@ -94,4 +97,3 @@ async function lockForResults(transaction: Sql, subjects: string[]): Promise<Loc
   )
   return lockSubjects(transaction, subjects)
 }
-

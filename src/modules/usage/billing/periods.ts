@@ -35,7 +35,7 @@ export class Periods {
         throw new UsageError("not_allowed", reason)
       }
       const terms = plans.lastRead.defaultTerms ?? subscription?.terms ?? null
-      await insertPeriods(sql, [{ subject, subjectId, from, to, quotaFrom: from, choice: null, terms }])
+      await insertPeriods(sql, [{ subject, subjectId, from, to, quotaFrom: from, assignment: null, terms }])
       const opened = await requirePeriod(sql, periodIdOf(subject, from))
       check?.(opened, now)
       return toPeriod(opened, options)
@@ -53,7 +53,10 @@ export class Periods {
   }
 
   async list(input: unknown): Promise<PeriodPage> {
-    const { rows, nextCursor } = await listPeriods(this.context.database.reads, parse(listPeriodsSchema, input))
+    const { rows, nextCursor } = await listPeriods(
+      this.context.database.reads,
+      parse(listPeriodsSchema, input),
+    )
     return { periods: rows.map((row) => toPeriod(row, this.context.options)), nextCursor }
   }
 }

@@ -38,7 +38,7 @@ export async function endPeriods(context: Context, sql: Sql, locked: LockedSubje
     if (followsLast(gap) || !terms?.rates?.some((rate) => rate.meter === meter)) continue
     const to = Math.min(gap.to, end)
     const from = Math.min(firstOccurredAt!, Math.max(gap.from, now), gaps.get(to)?.from ?? Infinity)
-    gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, choice: null, terms })
+    gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, assignment: null, terms })
   }
   await insertPeriods(sql, [...gaps.values()])
   await markLastPeriods(sql, subjectId, now)

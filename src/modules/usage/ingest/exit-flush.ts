@@ -20,11 +20,7 @@ export type ExitFlushInput = {
  * `medusa exec` ends in `process.exit()`, which runs no hook and awaits nothing. An exit listener can still
  * block, so it hands what is queued to a child process and waits for that to commit it.
  */
-export function flushAtExit(
-  { database, options, warn }: Context,
-  queue: EventQueue,
-  journal: Journal,
-): void {
+export function flushAtExit({ database, options, warn }: Context, queue: EventQueue, journal: Journal): void {
   const events = queue.flushers.flatMap((flusher) => flusher.unflushed)
   const entries = queue.flushers.flatMap(({ buffer }) => buffer.entries)
   if (events.length === 0) return

@@ -65,10 +65,7 @@ export async function inboxHasRows(sql: Sql): Promise<boolean> {
 export type OnWritten = (events: KeyedEvent[], statuses: WriteStatus[]) => void
 
 /** Moves what metered tables have committed so far into the log. */
-export async function drainInbox(
-  context: Context,
-  onWritten: OnWritten,
-): Promise<void> {
+export async function drainInbox(context: Context, onWritten: OnWritten): Promise<void> {
   const { database, writer } = context
   const startedAt = await databaseNow(database.writes)
   for (let moved = ROWS_AT_ONCE; moved === ROWS_AT_ONCE;) {

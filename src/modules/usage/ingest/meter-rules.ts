@@ -58,7 +58,10 @@ export function isHandWrittenNegative(event: ParsedEvent): boolean {
 }
 
 /** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
-export async function checkPricedProperties({ database, plans }: Context, negatives: Negative[]): Promise<void> {
+export async function checkPricedProperties(
+  { database, plans }: Context,
+  negatives: Negative[],
+): Promise<void> {
   const { allTerms } = await plans.read(database.checks)
   const subjects = [...new Set(negatives.map(({ event }) => event.subject))]
   const from = negatives.reduce((earliest, { event }) => Math.min(earliest, event.occurredAt), ALL_TIME.to)
@@ -67,7 +70,9 @@ export async function checkPricedProperties({ database, plans }: Context, negati
   for (const { event, index } of negatives) {
     const properties = parseStored(event.properties) ?? {}
     // Those of the event's period, and of the subscription that may yet open one over it.
-    const own = bySubject.get(event.subject)!.filter((span) => contains(span, event.occurredAt) || span.to === ALL_TIME.to)
+    const own = bySubject
+      .get(event.subject)!
+      .filter((span) => contains(span, event.occurredAt) || span.to === ALL_TIME.to)
     const missing = [...allTerms, ...own.flatMap(({ terms }) => terms ?? [])]
       .flatMap((terms) => pricedProperties(terms, event.meter))
       .find((property) => !Object.hasOwn(properties, property))

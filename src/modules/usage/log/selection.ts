@@ -7,7 +7,10 @@ import type { UsageOptions } from "../options"
 
 type Asked = Window & { meter: string; subject?: string; properties?: PropertyFilter | null }
 
-export function selectionOf(options: UsageOptions, { meter, subject, from, to, properties }: Asked): Selection {
+export function selectionOf(
+  options: UsageOptions,
+  { meter, subject, from, to, properties }: Asked,
+): Selection {
   const { aggregation, property } = meterOptions(options, meter)
   const match = filterOrNull(properties)
   return { meter, subject: subject ?? null, from, to, match, except: [], aggregation, property }

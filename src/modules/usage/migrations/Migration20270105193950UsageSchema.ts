@@ -29,6 +29,58 @@ create or replace function usage_may_read(meters text[]) returns boolean languag
 -- In a database that has had an external sink, this replaces it with a real check.
 select usage_install_routing() where exists (select from usage_home);
 
+-- All that a quota decision needs, from one snapshot: a row is in a counter or in the inbox, never both.
+create or replace function usage_quota_facts(subjects text[], meters text[], locking boolean)
+returns table (
+  now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters text, reserved numeric,
+  has_cutoffs boolean
+) language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+#variable_conflict use_column
+declare
+  ids integer[];
+  instant bigint;
+  locked record;
+  any_cutoff boolean;
+  meter_names text[];
+  meter_ids integer[];
+begin
+  if locking then
+    locked := usage_lock_subjects(subjects);
+    ids := locked.ids;
+    any_cutoff := locked.has_cutoffs;
+  end if;
+  instant := usage_now();
+  select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
+  -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
+  return query
+    select instant, a.subject_id,
+      case when exists (select from usage_subscription) then
+        (select next_ms from usage_subscription where subject_id = a.subject_id) end,
+      case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
+          'quotas', terms -> 'quotas')
+       from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
+       order by to_ms desc limit 1) end,
+      -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
+      (select '[' || string_agg(concat('{"per":"', per, '","from":', from_ms, ',"to":', to_ms, ',"corrected":',
+          corrected, ',"granted":', granted, ',"announced":',
+          case when announced = '{}' then '[]' else to_json(announced) end, ',"used":', used + case when exists (select from usage_inbox) then (
+            select coalesce(sum(usage_inbox_quantity(i.quantity)), 0) from usage_inbox i
+            where hashtext(i.subject) = hashtext(a.subject) and i.subject = a.subject and i.meter = a.meter
+              and i.occurred_ms >= c.from_ms and i.occurred_ms < c.to_ms) else 0 end, '}'), ',') || ']'
+       from usage_counter c where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > instant),
+      case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
+       where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
+      else 0 end,
+      any_cutoff
+    from (
+      select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
+        meter_ids[array_position(meter_names, meter collate "C")] as meter_id
+      from unnest(subjects, meters) with ordinality as asked(subject, meter, position) offset 0
+    ) a;
+end $$;
+
 -- Fails if one of the meters (with null, any meter) has left Postgres, where only an outdated copy of it remains.
 create or replace function usage_refuse_moved_read(meters text[]) returns boolean language plpgsql stable as $$
 declare
@@ -50,6 +102,60 @@ set local check_function_bodies = off;
 drop function usage_refuse_moved_read;
 drop function usage_may_read;
 drop function usage_install_routing;
+
+CREATE OR REPLACE FUNCTION usage_quota_facts(subjects text[], meters text[], locking boolean)
+ RETURNS TABLE(now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters text, reserved numeric, has_cutoffs boolean)
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+ SET enable_bitmapscan TO 'off'
+ SET enable_hashjoin TO 'off'
+ SET enable_mergejoin TO 'off'
+ SET jit TO 'off'
+ SET plan_cache_mode TO 'force_generic_plan'
+AS $function$
+      #variable_conflict use_column
+      declare
+        ids integer[];
+        instant bigint;
+        locked record;
+        any_cutoff boolean;
+        meter_names text[];
+        meter_ids integer[];
+      begin
+        if locking then
+          locked := usage_lock_subjects(subjects);
+          ids := locked.ids;
+          any_cutoff := locked.has_cutoffs;
+        end if;
+        instant := usage_now();
+        select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
+        -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
+        return query
+          select instant, a.subject_id,
+            case when exists (select from usage_subscription) then
+              (select next_ms from usage_subscription where subject_id = a.subject_id) end,
+            case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
+                'quotas', terms -> 'quotas')
+             from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
+             order by to_ms desc limit 1) end,
+            -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
+            (select '[' || string_agg(concat('{"per":"', per, '","from":', from_ms, ',"to":', to_ms, ',"corrected":',
+                corrected, ',"granted":', granted, ',"announced":',
+                case when announced = '{}' then '[]' else to_json(announced) end, ',"used":', used + case when exists (select from usage_inbox) then (
+                  select coalesce(sum(usage_inbox_quantity(i.quantity)), 0) from usage_inbox i
+                  where hashtext(i.subject) = hashtext(a.subject) and i.subject = a.subject and i.meter = a.meter
+                    and i.occurred_ms >= c.from_ms and i.occurred_ms < c.to_ms) else 0 end, '}'), ',') || ']'
+             from usage_counter c where meter_id = a.meter_id and subject_id = a.subject_id and to_ms > instant),
+            case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
+             where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
+            else 0 end,
+            any_cutoff
+          from (
+            select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
+              meter_ids[array_position(meter_names, meter collate "C")] as meter_id
+            from unnest(subjects, meters) with ordinality as asked(subject, meter, position) offset 0
+          ) a;
+      end $function$;
 
 set local check_function_bodies to default;
 `)

@@ -1,7 +1,12 @@
 import type { Sql } from "../database/sql"
 
 /** Removes the open periods that have not begun, and with `withoutTerms` those that nothing could price. */
-export async function deleteUnbillable(sql: Sql, subjectId: number, now: number, withoutTerms: boolean): Promise<void> {
+export async function deleteUnbillable(
+  sql: Sql,
+  subjectId: number,
+  now: number,
+  withoutTerms: boolean,
+): Promise<void> {
   await sql.query(
     `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))`,
     [subjectId, now, withoutTerms],
@@ -10,11 +15,17 @@ export async function deleteUnbillable(sql: Sql, subjectId: number, now: number,
 
 /** Moves a period's end later, and marks it for an adjustment. */
 export async function stretchPeriod(sql: Sql, periodId: string, to: number): Promise<void> {
-  await sql.query("update usage_period set to_ms = $2, late_sequence = nextval('usage_sequence') where id = $1", [periodId, to])
+  await sql.query(
+    "update usage_period set to_ms = $2, late_sequence = nextval('usage_sequence') where id = $1",
+    [periodId, to],
+  )
 }
 
 export async function markLastPeriods(sql: Sql, subjectId: number, now: number): Promise<void> {
-  await sql.query("update usage_period set is_last = true where subject_id = $1 and to_ms > $2", [subjectId, now])
+  await sql.query("update usage_period set is_last = true where subject_id = $1 and to_ms > $2", [
+    subjectId,
+    now,
+  ])
 }
 
 /** Results stay. A period that reached ahead ends at `cutoff`, so that the id can be billed again from then on. */

@@ -12,7 +12,12 @@ export async function nextRevisions(sql: Sql, periods: { id: string }[]): Promis
 
 export type NewResult = { result: PeriodResult; hours: Buffer; arrivalSum: bigint }
 
-export async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
+export async function insertResults(
+  sql: Sql,
+  written: NewResult[],
+  watermark: number,
+  now: number,
+): Promise<void> {
   if (written.length === 0) return
   let start = 1
   const starts = written.map(({ hours }) => (start += hours.length) - hours.length)
@@ -48,5 +53,8 @@ export async function insertResults(sql: Sql, written: NewResult[], watermark: n
 
 /** These periods' results now cover all late events below `watermark`. */
 export async function clearLateMarks(sql: Sql, periodIds: string[], watermark: number): Promise<void> {
-  await sql.query("update usage_period set late_sequence = null where id = any ($1) and late_sequence < $2", [periodIds, watermark])
+  await sql.query("update usage_period set late_sequence = null where id = any ($1) and late_sequence < $2", [
+    periodIds,
+    watermark,
+  ])
 }

@@ -68,7 +68,12 @@ export async function listResults(
 }
 
 /** A result with what verification needs. `arrivalSum` covers the events' order and times of arrival. */
-export type StoredResult = { result: PeriodResult; watermark: number; arrivalSum: bigint; hours: HourHashes[] }
+export type StoredResult = {
+  result: PeriodResult
+  watermark: number
+  arrivalSum: bigint
+  hours: HourHashes[]
+}
 
 export async function storedResultsOf(sql: Sql, periodId: string): Promise<StoredResult[]> {
   const rows = await sql.query<Omit<StoredResult, "hours"> & { hours: Buffer }>(

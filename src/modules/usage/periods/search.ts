@@ -1,6 +1,6 @@
 import { z } from "zod"
 import { decodeCursor, pageOf } from "../../../contracts/paging"
-import type { listPeriodsSchema, PlanChoice } from "../../../contracts/periods"
+import type { listPeriodsSchema, PlanAssignment } from "../../../contracts/periods"
 import { name } from "../../../core/input"
 import type { Window } from "../../../core/time"
 import type { Sql } from "../database/sql"
@@ -35,7 +35,12 @@ const DUE = {
 
 export type DueWork = keyof typeof DUE
 
-export async function* duePeriods(sql: Sql, work: DueWork, by: number, size: number): AsyncGenerator<PeriodRef[]> {
+export async function* duePeriods(
+  sql: Sql,
+  work: DueWork,
+  by: number,
+  size: number,
+): AsyncGenerator<PeriodRef[]> {
   for (let after = { to: 0, id: "" }; ;) {
     const due = await sql.query<PeriodRef & { to: number }>(
       `select id, to_ms as "to", (select name from usage_subject where id = subject_id) as subject
@@ -48,13 +53,17 @@ export async function* duePeriods(sql: Sql, work: DueWork, by: number, size: num
   }
 }
 
-export type PeriodSpan = Pick<PeriodRow, "from" | "to" | "choice" | "terms" | "erased">
+export type PeriodSpan = Pick<PeriodRow, "from" | "to" | "assignment" | "terms" | "erased">
 
 /** For each subject, its periods that overlap `window`, in order. */
-export async function periodsOverlapping(sql: Sql, subjects: string[], window: Window): Promise<PeriodSpan[][]> {
+export async function periodsOverlapping(
+  sql: Sql,
+  subjects: string[],
+  window: Window,
+): Promise<PeriodSpan[][]> {
   const rows = await sql.query<{ periods: PeriodSpan[] }>(
     `select to_json(array(
-       select json_build_object('from', from_ms, 'to', to_ms, 'choice', choice, 'terms', terms, 'erased', erased)
+       select json_build_object('from', from_ms, 'to', to_ms, 'assignment', choice, 'terms', terms, 'erased', erased)
        from usage_period where subject_id = found and to_ms > $2 and from_ms < $3 order by from_ms)) as periods
      from (select usage_subject_id(subject) as found from unnest($1::text[]) as subject offset 0) s`,
     [subjects, window.from, window.to],
@@ -63,7 +72,7 @@ export async function periodsOverlapping(sql: Sql, subjects: string[], window: W
 }
 
 /** The overrides of all periods that have not ended. */
-export async function runningOverrides(sql: Sql): Promise<Pick<PlanChoice, "overrides">[]> {
+export async function runningOverrides(sql: Sql): Promise<Pick<PlanAssignment, "overrides">[]> {
   return sql.query(
     `select distinct choice::jsonb -> 'overrides' as overrides from usage_period
      where to_ms > (select usage_now()) and closed_ms is null and choice is not null`,

@@ -1,4 +1,4 @@
-import type { Period, PlanChoice } from "../../../contracts/periods"
+import type { Period, PlanAssignment } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { name, parse } from "../../../core/input"
 import { periodIdOf } from "../../../core/rating/result"
@@ -12,7 +12,7 @@ export type NewPeriod = Window & {
   subject: string
   subjectId: number
   quotaFrom: number
-  choice: PlanChoice | null
+  assignment: PlanAssignment | null
   terms: FrozenTerms | null
 }
 
@@ -34,7 +34,7 @@ const RESULT_TOTAL = `coalesce(substring((document -> 'total')::text from '^-?[0
 export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Promise<PeriodRow[]> {
   return sql.query(
     `select id, subject_id as "subjectId", from_ms as "from", to_ms as "to", quota_from_ms as "quotaFrom",
-       quota_to_ms as "quotaTo", choice, terms, closed_ms as "closedAt", adjusted_ms as "adjustedAt",
+       quota_to_ms as "quotaTo", choice as assignment, terms, closed_ms as "closedAt", adjusted_ms as "adjustedAt",
        closed_ms is not null and late_sequence is not null as late, is_last as "isLast", erased,
        coalesce((select name from usage_subject where id = subject_id),
          (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
@@ -52,8 +52,14 @@ export function periodsOfSubject(sql: Sql, subjectId: number, endingAfter: numbe
   return selectPeriods(sql, "where subject_id = $1 and to_ms > $2 order by to_ms", [subjectId, endingAfter])
 }
 
-export async function runningPeriod(sql: Sql, subjectId: number, now: number): Promise<PeriodRow | undefined> {
-  return (await selectPeriods(sql, "where subject_id = $1 and to_ms > $2 and from_ms <= $2", [subjectId, now]))[0]
+export async function runningPeriod(
+  sql: Sql,
+  subjectId: number,
+  now: number,
+): Promise<PeriodRow | undefined> {
+  return (
+    await selectPeriods(sql, "where subject_id = $1 and to_ms > $2 and from_ms <= $2", [subjectId, now])
+  )[0]
 }
 
 /** The one that ends last, of those that `filter` picks. */
@@ -62,7 +68,8 @@ export async function latestPeriod(
   subjectId: number,
   filter: { except?: string; erased?: boolean } = {},
 ): Promise<PeriodRow | undefined> {
-  const clause = "where subject_id = $1 and id <> $2 and erased = coalesce($3, erased) order by to_ms desc limit 1"
+  const clause =
+    "where subject_id = $1 and id <> $2 and erased = coalesce($3, erased) order by to_ms desc limit 1"
   return (await selectPeriods(sql, clause, [subjectId, filter.except ?? "", filter.erased]))[0]
 }
 
@@ -88,12 +95,12 @@ export async function insertPeriods(transaction: Sql, periods: NewPeriod[]): Pro
   await transaction.query(
     `with given as (
        select * from json_to_recordset($1) as p(id text, subject text, "subjectId" integer, "from" bigint, "to" bigint,
-         "quotaFrom" bigint, choice json, terms json)
+         "quotaFrom" bigint, assignment json, terms json)
      ), named_again as (
        update usage_subject s set name = given.subject from given where s.id = given."subjectId" and s.name is null
      )
      insert into usage_period (id, subject_id, from_ms, to_ms, quota_from_ms, quota_to_ms, choice, terms)
-     select id, "subjectId", "from", "to", "quotaFrom", "to", choice, terms from given`,
+     select id, "subjectId", "from", "to", "quotaFrom", "to", assignment, terms from given`,
     [JSON.stringify(periods.map((period) => ({ ...period, id: periodIdOf(period.subject, period.from) })))],
   )
 }
@@ -118,7 +125,7 @@ export function toPeriod(row: PeriodRow, options: UsageOptions): Period {
     endsAt: iso(row.to),
     closedAt: isoOrNull(row.closedAt),
     closableAt: iso(row.to + options.closeDelayMs),
-    plan: row.choice?.plan ?? null,
+    plan: row.assignment?.plan ?? null,
     currency: row.terms?.currency ?? null,
     total: row.total,
     hasLateUsage: row.late,

@@ -1,4 +1,4 @@
-import type { PlanChoice } from "../../../contracts/periods"
+import type { PlanAssignment } from "../../../contracts/periods"
 import { lacksCurrency, NO_CURRENCY } from "../../../core/rating/terms"
 import type { FrozenTerms, Quota, Terms } from "../../../core/rating/terms"
 import type { Sql } from "../database/sql"
@@ -30,7 +30,7 @@ export class Plans {
   }
 
   /** Null when the plan is gone, or has lost the currency that the overrides need. */
-  termsOf({ plan, overrides }: PlanChoice): FrozenTerms | null {
+  termsOf({ plan, overrides }: PlanAssignment): FrozenTerms | null {
     const terms = { ...this.byName.get(plan), ...overrides }
     if (!this.byName.has(plan) || lacksCurrency(terms)) return null
     return this.withAggregations({ ...terms, currency: terms.currency ?? NO_CURRENCY })

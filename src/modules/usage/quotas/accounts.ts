@@ -1,4 +1,4 @@
-import type { PlanChoice } from "../../../contracts/periods"
+import type { PlanAssignment } from "../../../contracts/periods"
 import type { ThresholdReached } from "../../../contracts/quotas"
 import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/quotas/quota"
 import type { Account, Counter, Pair } from "../../../core/quotas/quota"
@@ -22,7 +22,7 @@ type Facts = {
     to: number
     quotaFrom: number
     quotaTo: number
-    choice: PlanChoice | null
+    assignment: PlanAssignment | null
     quotas: Quota[] | null
   } | null
   /** JSON text. */
@@ -55,9 +55,9 @@ const periodIsDue = ({ nextPeriodAt, now }: Facts): boolean => nextPeriodAt !== 
 
 /** Limits follow the configuration at once; only prices are kept from a period's start. */
 function quotasInForce(options: UsageOptions, plans: Plans, { period, now }: Facts): Quota[] {
-  const choice = period && now < period.to ? period.choice : null
-  if (!choice) return plans.defaultQuotas
-  const quotas = choice.overrides?.quotas ?? (plans.byName.get(choice.plan) ?? period!).quotas
+  const assignment = period && now < period.to ? period.assignment : null
+  if (!assignment) return plans.defaultQuotas
+  const quotas = assignment.overrides?.quotas ?? (plans.byName.get(assignment.plan) ?? period!).quotas
   return (quotas ?? []).filter(({ meter }) => !whyNoQuota(options, meter))
 }
 
@@ -99,11 +99,7 @@ export function distinctPairs(pairs: Pair[]): Pair[] {
 }
 
 /** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
-async function peekAccounts(
-  context: Context,
-  sql: Sql,
-  pairs: Pair[],
-): Promise<(Account | null)[]> {
+async function peekAccounts(context: Context, sql: Sql, pairs: Pair[]): Promise<(Account | null)[]> {
   const plans = await context.plans.read(sql)
   return (await readFacts(sql, pairs, false)).map((facts, index) => {
     const { account, missing } = accountOf(context.options, plans, pairs[index], facts)
@@ -150,7 +146,11 @@ export async function lockAccounts(
 }
 
 /** The meters on which `subject` has a quota now, if its due periods are open. */
-export async function metersWithQuotas({ options, plans }: Context, sql: Sql, subject: string): Promise<string[]> {
+export async function metersWithQuotas(
+  { options, plans }: Context,
+  sql: Sql,
+  subject: string,
+): Promise<string[]> {
   const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
   return [...new Set(quotasInForce(options, await plans.read(sql), facts).map(({ meter }) => meter))]
 }

@@ -13,7 +13,8 @@ export function batchByConnection<Request, Answer>(
   const batchers = new Map<Transactions, Batcher<Request, Answer>>()
   return (request, writes) => {
     const connection = log.connectionFor?.(writes) ?? database.decisions
-    if (!batchers.has(connection)) batchers.set(connection, new Batcher((requests) => run(connection, requests)))
+    if (!batchers.has(connection))
+      batchers.set(connection, new Batcher((requests) => run(connection, requests)))
     return batchers.get(connection)!.ask(request)
   }
 }

@@ -6,7 +6,9 @@ import { LastSeen } from "./last-seen"
 
 const NOW = Date.parse("2026-03-10T10:30:00Z")
 const pair = { subject: "cus_1", meter: "calls" }
-const plans = new PlanCatalogue(parseOptions({ billing: { quotas: [{ meter: "calls", limit: 10, per: "hour" }] } }))
+const plans = new PlanCatalogue(
+  parseOptions({ billing: { quotas: [{ meter: "calls", limit: 10, per: "hour" }] } }),
+)
 
 function accountAt(used: number) {
   const account = new LastSeen(plans).account(pair, NOW)
@@ -32,7 +34,9 @@ it("starts a new window at zero", () => {
 
 it("holds a subject never seen to any plan's onFailure", () => {
   const quotas = [{ meter: "calls", limit: 1, onFailure: "deny" }]
-  const lastSeen = new LastSeen(parseOptions({ plans: { pro: { currency: "usd", quotas } } }))
+  const lastSeen = new LastSeen(
+    new PlanCatalogue(parseOptions({ plans: { pro: { currency: "usd", quotas } } })),
+  )
   expect(lastSeen.denies(pair)).toBe(true)
   lastSeen.remember(accountAt(0))
   expect(lastSeen.denies(pair)).toBe(false)

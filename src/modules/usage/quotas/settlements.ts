@@ -43,7 +43,8 @@ export class Settlements {
     this.store = batchByConnection(context, (connection, requests) =>
       isolate<Request, Settled | null | Error>(
         requests,
-        async (some) => (await ifReachable(context, () => this.commit(connection, some))) ?? some.map(() => null),
+        async (some) =>
+          (await ifReachable(context, () => this.commit(connection, some))) ?? some.map(() => null),
         () => true,
         (_, error) => error as Error,
       ),

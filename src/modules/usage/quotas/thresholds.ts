@@ -21,7 +21,10 @@ export class ThresholdWatch {
   async findMeters(): Promise<void> {
     const { database, plans } = this.context
     const { allQuotas } = await plans.read(database.checks)
-    this.watched = new Set([...allQuotas.map(({ meter }) => meter), ...(await countedMeters(database.checks))])
+    this.watched = new Set([
+      ...allQuotas.map(({ meter }) => meter),
+      ...(await countedMeters(database.checks)),
+    ])
   }
 
   add({ subject, meter }: Pair): void {

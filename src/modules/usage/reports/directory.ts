@@ -33,7 +33,7 @@ export class Directory {
     const meters = await log.metersOf(database.reads, names)
     const subjects = names.map((subject, index) => ({
       subject,
-      plan: running[index][0]?.choice?.plan ?? null,
+      plan: running[index][0]?.assignment?.plan ?? null,
       meters: meters[index].sort(),
     }))
     return { subjects, nextCursor }

@@ -49,7 +49,10 @@ async function surveyMeter(
       limit: NO_LIMIT,
     })
   const idsOf = (named: { subject: string }[]): Promise<number[]> =>
-    subjectIds(database.reads, named.map(({ subject }) => subject)) as Promise<number[]>
+    subjectIds(
+      database.reads,
+      named.map(({ subject }) => subject),
+    ) as Promise<number[]>
 
   const used = (await cells([month.from, month.to], true))
     .filter((cell): cell is BreakdownCell & { subject: string } => cell.subject !== null)

@@ -54,7 +54,13 @@ export async function findUnbilled(
     const asked: { selection: Selection; tally: Unbilled }[] = []
 
     batch.forEach(({ subject, eventCount }, index) => {
-      const parts = partsOf(context, meter, subject, month, covered[index].filter(({ erased }) => !erased))
+      const parts = partsOf(
+        context,
+        meter,
+        subject,
+        month,
+        covered[index].filter(({ erased }) => !erased),
+      )
       // Most subjects' months are all of one kind, and then the count is known already.
       if (
         parts.every(({ reason, selection }) => reason === parts[0].reason && selection?.except.length === 0)

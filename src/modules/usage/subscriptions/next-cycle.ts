@@ -1,5 +1,5 @@
 import type { z } from "zod"
-import type { PlanChoice, subscribeSchema } from "../../../contracts/periods"
+import type { PlanAssignment, subscribeSchema } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { canonicalJson } from "../../../core/json"
 import { iso } from "../../../core/time"
@@ -12,9 +12,9 @@ export type Request = z.output<typeof subscribeSchema>
 export type Standing = { subjectId: number; now: number; running: PeriodRow | undefined }
 
 /** `choice` opens periods from `nextAt` on, and with `cuts` the running period ends for that. */
-type NextCycle = { choice: PlanChoice; nextAt: number; cuts: boolean }
+type NextCycle = { assignment: PlanAssignment; nextAt: number; cuts: boolean }
 
-export function sameChoice(left: PlanChoice, right: PlanChoice): boolean {
+export function sameAssignment(left: PlanAssignment, right: PlanAssignment): boolean {
   return canonicalJson(left) === canonicalJson(right)
 }
 
@@ -25,23 +25,23 @@ export async function nextCycle(
   { subjectId, now, running }: Standing,
 ): Promise<NextCycle> {
   const schedule = await readSubscription(sql, subjectId)
-  const current = running?.choice ?? schedule?.choice
-  const choose = (anchor: number): PlanChoice => ({
+  const current = running?.assignment ?? schedule?.assignment
+  const assign = (anchor: number): PlanAssignment => ({
     plan: request.plan,
     overrides: request.overrides ?? null,
     anchor: iso(request.anchor ?? anchor),
     interval: request.interval ?? current?.interval ?? "month",
     timeZone: request.timeZone ?? current?.timeZone ?? "UTC",
   })
-  const kept = current && choose(Date.parse(current.anchor))
+  const kept = current && assign(Date.parse(current.anchor))
   // Asking again for what is running changes nothing, so that a retry never bills a second base amount.
   const restarts =
-    request.effective === "now" && !(kept && running?.choice && sameChoice(kept, running.choice))
+    request.effective === "now" && !(kept && running?.assignment && sameAssignment(kept, running.assignment))
   const freeFrom = !running ? now : restarts ? earliestEnd(running, now) : running.to
   const start = schedule && !restarts ? schedule.nextAt : freeFrom
   const keepsCycle =
     kept && !restarts && kept.interval === current.interval && kept.timeZone === current.timeZone
-  const choice = keepsCycle ? kept : choose(start)
+  const assignment = keepsCycle ? kept : assign(start)
 
   const othersEnd = (await latestPeriod(sql, subjectId, { except: running?.id }))?.to ?? 0
   if (othersEnd > Math.max(freeFrom, request.anchor ?? start)) {
@@ -52,7 +52,9 @@ export async function nextCycle(
   }
   const cuts = restarts && running !== undefined
   // A subject that is being billed gets no gap, whatever the anchor.
-  const continues = (cuts || running?.choice) && othersEnd <= freeFrom
-  const nextAt = continues ? freeFrom : Math.max(Date.parse(choice.anchor), running ? freeFrom : othersEnd)
-  return { choice, nextAt, cuts }
+  const continues = (cuts || running?.assignment) && othersEnd <= freeFrom
+  const nextAt = continues
+    ? freeFrom
+    : Math.max(Date.parse(assignment.anchor), running ? freeFrom : othersEnd)
+  return { assignment, nextAt, cuts }
 }

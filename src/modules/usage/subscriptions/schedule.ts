@@ -1,4 +1,4 @@
-import type { PlanChoice } from "../../../contracts/periods"
+import type { PlanAssignment } from "../../../contracts/periods"
 import { boundaryAfter } from "../../../core/calendar"
 import type { FrozenTerms } from "../../../core/rating/terms"
 import type { Sql } from "../database/sql"
@@ -11,13 +11,13 @@ import type { PlanCatalogue } from "../plans/catalogue"
 export type Schedule = {
   subjectId: number
   subject: string
-  choice: PlanChoice
+  assignment: PlanAssignment
   terms: FrozenTerms
   nextAt: number
   quotaFrom: number
 }
 
-const SELECT = `select subject_id as "subjectId", subject, choice, terms, next_ms as "nextAt", quota_from_ms as "quotaFrom"
+const SELECT = `select subject_id as "subjectId", subject, choice as assignment, terms, next_ms as "nextAt", quota_from_ms as "quotaFrom"
   from usage_subscription`
 
 export async function readSubscription(sql: Sql, subjectId: number): Promise<Schedule | null> {
@@ -48,7 +48,7 @@ export async function* dueSubscriptions(sql: Sql, now: number, size: number): As
 
 /** The meters on which the overrides of a subscription, running or still to start, set a quota. */
 export async function metersWithOwnQuotas(sql: Sql): Promise<string[]> {
-  const scheduled = await sql.query<Pick<PlanChoice, "overrides">>(
+  const scheduled = await sql.query<Pick<PlanAssignment, "overrides">>(
     "select distinct choice::jsonb -> 'overrides' as overrides from usage_subscription",
   )
   const all = [...scheduled, ...(await runningOverrides(sql))]
@@ -58,7 +58,7 @@ export async function metersWithOwnQuotas(sql: Sql): Promise<string[]> {
 export async function saveSubscriptions(transaction: Sql, schedules: Schedule[]): Promise<void> {
   await transaction.query(
     `insert into usage_subscription (subject_id, subject, choice, terms, next_ms, quota_from_ms)
-     select * from json_to_recordset($1) as s("subjectId" integer, subject text, choice json, terms json, "nextAt" bigint, "quotaFrom" bigint)
+     select * from json_to_recordset($1) as s("subjectId" integer, subject text, assignment json, terms json, "nextAt" bigint, "quotaFrom" bigint)
      on conflict (subject_id) do update set choice = excluded.choice, terms = excluded.terms, next_ms = excluded.next_ms,
        quota_from_ms = excluded.quota_from_ms`,
     [JSON.stringify(schedules)],
@@ -84,13 +84,13 @@ export async function openDuePeriods(
   const plans = await catalogue.read(transaction)
   const periods: NewPeriod[] = []
   for (const schedule of due) {
-    const { subject, subjectId, choice } = schedule
-    const cycle = { ...choice, anchor: Date.parse(choice.anchor) }
-    schedule.terms = plans.termsOf(choice) ?? schedule.terms
+    const { subject, subjectId, assignment } = schedule
+    const cycle = { ...assignment, anchor: Date.parse(assignment.anchor) }
+    schedule.terms = plans.termsOf(assignment) ?? schedule.terms
     while (schedule.nextAt <= now) {
       const { nextAt: from, quotaFrom, terms } = schedule
       const to = boundaryAfter(cycle, from)
-      periods.push({ subject, subjectId, from, to, quotaFrom, choice, terms })
+      periods.push({ subject, subjectId, from, to, quotaFrom, assignment, terms })
       schedule.nextAt = schedule.quotaFrom = to
     }
   }

@@ -13,7 +13,7 @@ import type { Sql } from "../database/sql"
 import { whyNoQuota } from "../options"
 import { cutShort, latestPeriod, periodsOfSubject, runningPeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
-import { nextCycle, sameChoice } from "./next-cycle"
+import { nextCycle, sameAssignment } from "./next-cycle"
 import type { Request, Standing } from "./next-cycle"
 import { deleteSubscription, openDuePeriods, readSubscription, saveSubscriptions } from "./schedule"
 
@@ -24,13 +24,13 @@ export async function describeSubscription(
   running: PeriodRow | undefined,
 ): Promise<Subscription | null> {
   const next = await readSubscription(sql, subjectId)
-  const current = running?.choice ?? next?.choice
+  const current = running?.assignment ?? next?.assignment
   if (!current) return null
-  const changes = next && !(running?.choice && sameChoice(running.choice, next.choice))
+  const changes = next && !(running?.assignment && sameAssignment(running.assignment, next.assignment))
   return {
     subject,
     ...current,
-    pending: changes ? { ...next.choice, startsAt: iso(next.nextAt) } : null,
+    pending: changes ? { ...next.assignment, startsAt: iso(next.nextAt) } : null,
     endsAt: next ? null : iso(running!.to),
   }
 }
@@ -49,13 +49,11 @@ export class Subscriptions {
 
     const subscription = await this.change(request, async (sql, standing) => {
       const { subjectId, running } = standing
-      const { choice, nextAt, cuts } = await nextCycle(sql, request, standing)
+      const { assignment, nextAt, cuts } = await nextCycle(sql, request, standing)
       const now = cuts ? await cutShort(sql, running!, standing.now) : standing.now
       const quotaFrom = await this.quotaStart(sql, standing, nextAt)
-      const terms = (await plans.read(sql)).termsOf(choice)!
-      await saveSubscriptions(sql, [
-        { subjectId, subject, choice, terms, nextAt, quotaFrom },
-      ])
+      const terms = (await plans.read(sql)).termsOf(assignment)!
+      await saveSubscriptions(sql, [{ subjectId, subject, assignment, terms, nextAt, quotaFrom }])
       await openDuePeriods(sql, plans, [subjectId], now)
       return (await describeSubscription(sql, subject, subjectId, await runningPeriod(sql, subjectId, now)))!
     })
@@ -68,7 +66,7 @@ export class Subscriptions {
     const request = parse(cancelSubscriptionSchema, input)
     return this.change(request, async (sql, { subjectId, now, running }) => {
       await deleteSubscription(sql, subjectId)
-      if (!running?.choice || request.effective !== "now")
+      if (!running?.assignment || request.effective !== "now")
         return describeSubscription(sql, request.subject, subjectId, running)
       await cutShort(sql, running, now)
       return null
@@ -86,7 +84,12 @@ export class Subscriptions {
     return underSubjectLock(database.writes, subject, async (sql, subjectId, clock) => {
       // Never before a period that has begun or closed: one can start a millisecond ahead, and clocks step back.
       const ahead = await periodsOfSubject(sql, subjectId, clock)
-      const now = Math.max(clock, ...ahead.map(({ from, to, choice, closedAt }) => (closedAt !== null ? to : choice ? from : 0)))
+      const now = Math.max(
+        clock,
+        ...ahead.map(({ from, to, assignment, closedAt }) =>
+          closedAt !== null ? to : assignment ? from : 0,
+        ),
+      )
       await openDuePeriods(sql, plans, [subjectId], now)
       return work(sql, { subjectId, now, running: await runningPeriod(sql, subjectId, now) })
     })

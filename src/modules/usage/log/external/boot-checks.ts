@@ -4,7 +4,7 @@ import { meterOptions, POSTGRES_SINK } from "../../options"
 import type { UsageOptions } from "../../options"
 import { PlanCatalogue } from "../../plans/catalogue"
 import { pinnedMeters } from "./pinned"
-import { readPlacements } from "./placement"
+import { installGuards, readPlacements } from "./placement"
 
 type Placed = { meter: string; sink: string; target: string | null; adopted: boolean }
 
@@ -26,6 +26,7 @@ export async function checkPlacement(
   const ids = [POSTGRES_SINK, ...options.providers.map(({ id }) => id)]
 
   if (ids.length > 1) {
+    await installGuards(sql)
     const placements = await readPlacements(sql)
     for (const [meter, reason] of await pinnedMeters(sql, new PlanCatalogue(options))) {
       const sink = [configured(meter), placements.get(meter)?.sink].find((id) => id && id !== POSTGRES_SINK)

@@ -3,7 +3,12 @@ import { keyBytes } from "../../../../core/events/key"
 import type { Sql } from "../../database/sql"
 
 /** What an append knows once it holds its subjects. */
-export type AppendLock = { subjectIds: Map<string, number>; withCutoffs: string[]; sequence: number; now: number }
+export type AppendLock = {
+  subjectIds: Map<string, number>
+  withCutoffs: string[]
+  sequence: number
+  now: number
+}
 
 export async function lockSubjectsOf(transaction: Sql, events: { subject: string }[]): Promise<AppendLock> {
   const subjects = [...new Set(events.map(({ subject }) => subject))]

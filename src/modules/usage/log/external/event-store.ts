@@ -1,4 +1,11 @@
-import type { BreakdownCell, BreakdownQuery, EventQuery, SinkMeasure, SinkSelection, StoredEvent } from "../sink"
+import type {
+  BreakdownCell,
+  BreakdownQuery,
+  EventQuery,
+  SinkMeasure,
+  SinkSelection,
+  StoredEvent,
+} from "../sink"
 
 /** The numbers of the inserts that count, as ranges `[first, end)` in order. */
 export type Committed = [first: number, end: number][]

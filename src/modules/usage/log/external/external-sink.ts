@@ -1,7 +1,15 @@
 import { repeatStatus } from "../../../../core/events/event"
 import type { AppendStatus, KeyedEvent } from "../../../../core/events/event"
 import type { Sql } from "../../database/sql"
-import type { BreakdownCell, BreakdownQuery, EventQuery, SinkMeasure, SinkSelection, StoredEvent, UsageSink } from "../sink"
+import type {
+  BreakdownCell,
+  BreakdownQuery,
+  EventQuery,
+  SinkMeasure,
+  SinkSelection,
+  StoredEvent,
+  UsageSink,
+} from "../sink"
 import { insertAndCommit, readCommitted } from "./commits"
 import { applyCutoffs, lockSubjectsOf } from "./cutoffs"
 import { Deletions } from "./deletions"

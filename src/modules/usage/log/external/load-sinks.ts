@@ -10,7 +10,10 @@ export type Sinks = Map<string, UsageSink>
 
 type SinkClass = new (cradle: object, options: unknown, id: string) => UsageSink
 
-export async function loadSinks(container: MedusaContainer, providers: UsageOptions["providers"]): Promise<Sinks> {
+export async function loadSinks(
+  container: MedusaContainer,
+  providers: UsageOptions["providers"],
+): Promise<Sinks> {
   const loaded: Sinks = new Map()
   await moduleProviderLoader({
     container,
@@ -19,5 +22,8 @@ export async function loadSinks(container: MedusaContainer, providers: UsageOpti
       loaded.set(provider.id, new Sink(container.cradle, provider.options ?? {}, provider.id))
     },
   })
-  return new Map<string, UsageSink>([[POSTGRES_SINK, new PostgresLog()], ...providers.map(({ id }) => [id, loaded.get(id)!] as const)])
+  return new Map<string, UsageSink>([
+    [POSTGRES_SINK, new PostgresLog()],
+    ...providers.map(({ id }) => [id, loaded.get(id)!] as const),
+  ])
 }

@@ -43,15 +43,17 @@ const START: Position = { checked: 0, partial: null, copied: 0 }
  * at a time, under its lock, and the meter changes its placement once all of them have equal digests.
  */
 export class Mover {
-  constructor(private readonly context: Context, private readonly sinks: Map<string, UsageSink>) {}
+  constructor(
+    private readonly context: Context,
+    private readonly sinks: Map<string, UsageSink>,
+  ) {}
 
   async advance(input: unknown): Promise<MoveProgress> {
     const { meter, to } = parse(moveMeterSchema, input)
     const { sinks } = this
     const { database } = this.context
     const target = sinks.get(to)
-    if (!target)
-      throw new UsageError("invalid_data", `to: must be one of: ${[...sinks.keys()].join(", ")}`)
+    if (!target) throw new UsageError("invalid_data", `to: must be one of: ${[...sinks.keys()].join(", ")}`)
 
     let placement = await this.placementOf(meter)
     if (placement.sink === to) {
@@ -63,7 +65,14 @@ export class Mover {
     const source = sinks.get(placement.sink)
     if (!source || placement.target !== to) throw this.overtaken(meter)
 
-    const move: Move = { meter, number: placement.move, position: placement.position, source, target, restore }
+    const move: Move = {
+      meter,
+      number: placement.move,
+      position: placement.position,
+      source,
+      target,
+      restore,
+    }
     const finished = await this.copyUntil(move, performance.now() + STEP_MS)
     if (finished) {
       await this.refuseIfPinned(meter, to)

@@ -7,7 +7,8 @@ import { metersWithOwnQuotas } from "../../subscriptions/schedule"
 export async function pinnedMeters(sql: Sql, plans: PlanCatalogue): Promise<Map<string, string>> {
   const pinned = new Map<string, string>()
   for (const { meter } of (await plans.read(sql)).allQuotas) pinned.set(meter, "a quota")
-  for (const meter of await metersWithOwnQuotas(sql)) pinned.set(meter, "a quota in the overrides of a subscription")
+  for (const meter of await metersWithOwnQuotas(sql))
+    pinned.set(meter, "a quota in the overrides of a subscription")
   for (const { meter, table } of await meteredTables(sql)) pinned.set(meter, `the metered table ${table}`)
   return pinned
 }

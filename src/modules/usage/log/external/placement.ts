@@ -24,10 +24,17 @@ export async function freezePlacements(transaction: Sql): Promise<void> {
   )
 }
 
+/** From now on the database stops a process that has no provider from using a meter that has moved. */
+export async function installGuards(sql: Sql): Promise<void> {
+  await sql.query("select usage_install_routing()")
+}
+
 /** Runs a statement between appends. It gives up soon, since every append queues behind it. */
 export function changePlacements(sql: Sql, statement: string, values: unknown[]): Promise<unknown[]> {
   return sql.transaction(async (transaction) => {
     await transaction.query("set local lock_timeout = '3s'")
+    // In case the boot met an outage.
+    await installGuards(transaction)
     await transaction.query("select pg_advisory_xact_lock(usage_homes_lock())")
     return transaction.query(statement, values)
   })

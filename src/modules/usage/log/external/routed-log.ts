@@ -7,7 +7,15 @@ import type { Sql, Transactions } from "../../database/sql"
 import { meterOptions, POSTGRES_SINK } from "../../options"
 import type { MeterSettings } from "../../options"
 import type { EventLog, OfMeter } from "../event-log"
-import type { BreakdownCell, BreakdownQuery, EventQuery, SinkMeasure, SinkSelection, StoredEvent, UsageSink } from "../sink"
+import type {
+  BreakdownCell,
+  BreakdownQuery,
+  EventQuery,
+  SinkMeasure,
+  SinkSelection,
+  StoredEvent,
+  UsageSink,
+} from "../sink"
 import { byOwner } from "./by-owner"
 import type { Sinks } from "./load-sinks"
 import { freezePlacements, IN_POSTGRES, placeNewMeters, readPlacements } from "./placement"
@@ -70,14 +78,21 @@ export class RoutedLog implements EventLog {
     if (events.length === 0) return []
     const meters = metersIn(events)
     const placements = await this.read(sql, meters)
-    const unplaced = meters.filter((meter) => !placements.has(meter) && this.configured(meter) !== POSTGRES_SINK)
+    const unplaced = meters.filter(
+      (meter) => !placements.has(meter) && this.configured(meter) !== POSTGRES_SINK,
+    )
     const ids = new Set([...placements.values()].flatMap(({ sink, target }) => [sink, target ?? sink]))
     for (const meter of unplaced) ids.add(this.configured(meter))
     ids.delete(POSTGRES_SINK)
     // The log's trigger refuses this short cut if a move has got in between.
     if (ids.size === 0) return this.postgres.append(sql, events)
 
-    if (unplaced.length > 0) await placeNewMeters(sql, unplaced, unplaced.map((meter) => this.configured(meter)))
+    if (unplaced.length > 0)
+      await placeNewMeters(
+        sql,
+        unplaced,
+        unplaced.map((meter) => this.configured(meter)),
+      )
     for (const id of ids) await this.named(id).open?.(sql)
     return sql.transaction((transaction) => this.appendRouted(transaction, events, meters))
   }

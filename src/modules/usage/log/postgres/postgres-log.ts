@@ -26,7 +26,13 @@ export class PostgresLog implements EventLog {
   }
 
   async findOnMeters(sql: Sql, wanted: { key: string }[]): Promise<Map<string, StoredEvent>> {
-    const found = wanted.length > 0 ? await find(sql, wanted.map(({ key }) => key)) : []
+    const found =
+      wanted.length > 0
+        ? await find(
+            sql,
+            wanted.map(({ key }) => key),
+          )
+        : []
     return new Map(found.map((event) => [event.key, event]))
   }
 

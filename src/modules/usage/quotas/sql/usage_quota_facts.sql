@@ -27,7 +27,7 @@ begin
     select instant, a.subject_id,
       case when exists (select from usage_subscription) then
         (select next_ms from usage_subscription where subject_id = a.subject_id) end,
-      case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'choice', choice,
+      case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
           'quotas', terms -> 'quotas')
        from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
        order by to_ms desc limit 1) end,
