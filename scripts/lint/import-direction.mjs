@@ -15,7 +15,7 @@ const MAY_IMPORT = {
   jobs: ["workflows", "modules", "contracts", "core"],
   client: ["contracts", "core"],
   cli: ["client", "contracts", "core"],
-  admin: ["core/money"],
+  admin: ["core/money", "core/quantities"],
 }
 
 const MODULE = "modules/usage/"

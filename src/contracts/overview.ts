@@ -55,11 +55,21 @@ export const UsageOverview = z.object({
 })
 export type UsageOverview = z.infer<typeof UsageOverview>
 
-export const listSubjectsSchema = input.inputObject({
+export const MAX_INCLUDED_SUBJECTS = 10_000
+
+export const subjectSearchFields = {
   /** Any part of the id. */
   search: input.name.optional(),
-  ...pageFields,
-})
+  /** Subjects that match `search` whatever their id, such as the customers of that name. */
+  including: z.array(input.name).max(MAX_INCLUDED_SUBJECTS).default([]),
+}
+
+/** Over HTTP only: any part of the id, or of the name, email or company of the customer with that id. */
+export const customerSearchField = { q: input.name.optional() }
+
+const listSubjectsFields = { ...subjectSearchFields, ...pageFields }
+export const listSubjectsSchema = input.inputObject(listSubjectsFields)
+export const listSubjectsQuery = input.inputObject({ ...listSubjectsFields, ...customerSearchField })
 export type ListSubjectsInput = z.input<typeof listSubjectsSchema>
 
 export const ListedSubject = z.object({

@@ -21,6 +21,9 @@ const selectionFields = {
   properties: input.propertyFilter.nullish(),
 }
 
+/** Events that match any of these filters are left out, as those of a bill's earlier rates are from a later one. */
+export const exceptFilters = z.array(input.propertyFilter).max(1_000).default([])
+
 export const aggregateSchema = input.inputObject(selectionFields).refine(...notEmpty)
 export type AggregateInput = z.input<typeof aggregateSchema>
 
@@ -53,6 +56,7 @@ export const MAX_BREAKDOWN_ROWS = 200_000
 export const breakdownSchema = input
   .inputObject({
     ...selectionFields,
+    except: exceptFilters,
     interval: z.enum(BREAKDOWN_INTERVALS).optional(),
     timeZone: input.timeZone.default("UTC"),
     /** "subject", or the name of a property. "properties.subject" is a property of that name. */

@@ -25,3 +25,17 @@ export function keyBytes(keys: string[]): Buffer {
 export function idOf(prefix: string, ...parts: (string | number)[]): string {
   return `${prefix}_${hashParts([prefix, ...parts]).slice(0, 32)}`
 }
+
+/** The idempotency key of a CloudEvent, which its source and its id identify together. */
+export function cloudEventKey(source: string, id: string): string {
+  return `ce_${hash("sha256", JSON.stringify([source, id]))}`
+}
+
+export function reservationKey(meter: string, subject: string, idempotencyKey: string): string {
+  return idOf("reserve", meter, subject, idempotencyKey)
+}
+
+/** The idempotency key of an event that settles a reservation, and that has none of its own. */
+export function settlementKey(reservationId: string, position: number): string {
+  return idOf("settle", reservationId, position)
+}

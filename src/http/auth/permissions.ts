@@ -27,8 +27,9 @@ export async function authorize(
   req: AuthenticatedMedusaRequest,
   res: MedusaResponse,
   operation: Permission,
+  resource: typeof RESOURCE | "customer" = RESOURCE,
 ): Promise<void> {
-  const guard = medusaGuard({ resource: RESOURCE, operation })
+  const guard = medusaGuard({ resource, operation })
   try {
     await withinDeadline(
       new Promise<void>((resolve, reject) => {
@@ -38,7 +39,7 @@ export async function authorize(
     )
   } catch (error) {
     if ((error as MedusaError).type === MedusaError.Types.FORBIDDEN) {
-      throw new HttpError("forbidden", `This needs a role with the policy ${RESOURCE}:${operation}`)
+      throw new HttpError("forbidden", `This needs a role with the policy ${resource}:${operation}`)
     }
     // Roles are read from the database, and its absence is a 503.
     if (!isUnavailable(error)) await requireDatabase(req)

@@ -1,7 +1,7 @@
-import { hash } from "node:crypto"
 import type { IncomingHttpHeaders } from "node:http"
 import { z } from "zod"
 import { UsageError } from "../../core/errors"
+import { cloudEventKey } from "../../core/events/key"
 import * as input from "../../core/input"
 import { isPlainObject } from "../../core/json"
 import type { JsonObject } from "../../core/json"
@@ -51,7 +51,7 @@ function toUsageEvent(value: unknown, path = ""): JsonObject {
     occurredAt: time,
     // Shortening it merges nothing: the whole source is in the identity.
     source: source.length > input.MAX_NAME_LENGTH ? shortened(source) : source,
-    idempotencyKey: `ce_${hash("sha256", JSON.stringify([source, id]))}`,
+    idempotencyKey: cloudEventKey(source, id),
     properties,
   }
 }

@@ -1,3 +1,4 @@
+import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
@@ -49,6 +50,10 @@ export class UsageModuleService {
 
   listEvents(input: Reading.ListEventsInput): Promise<Reading.EventPage> {
     return this.parts.reader.listEvents(input)
+  }
+
+  searchEvents(input: SearchEventsInput): Promise<FoundEventPage> {
+    return this.parts.eventSearch.search(input)
   }
 
   breakdown(input: Reading.BreakdownInput): Promise<Reading.Breakdown> {

@@ -51,11 +51,14 @@ export function list(
   query: EventQuery,
   committed: Committed,
 ): Promise<StoredEvent[]> {
-  const { after, limit, withMetadata } = query
+  const { after, limit, withMetadata, newestFirst } = query
+  const [past, direction] = newestFirst ? ["<", "DESC"] : [">", "ASC"]
   const rest = after
-    ? `AND occurred_ms >= ${after.occurredAt} AND (occurred_ms > ${after.occurredAt} OR key > ${literal(hexOf(after.key))})`
+    ? `AND occurred_ms ${past}= ${after.occurredAt} AND (occurred_ms ${past} ${after.occurredAt} OR key ${past} ${literal(hexOf(after.key))})`
     : ""
   const page = `SELECT * FROM usage_events WHERE ${selected(query, committed)} ${rest}
-    ORDER BY occurred_ms, key LIMIT ${limit}`
-  return connection.rows(`${shaped(page, withMetadata ? "metadata" : "''")} ORDER BY occurredAt, key`)
+    ORDER BY occurred_ms ${direction}, key ${direction} LIMIT ${limit}`
+  return connection.rows(
+    `${shaped(page, withMetadata ? "metadata" : "''")} ORDER BY occurredAt ${direction}, key ${direction}`,
+  )
 }

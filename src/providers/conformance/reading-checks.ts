@@ -152,6 +152,18 @@ export const READING_CHECKS = [
     }
   }),
 
+  check("pages from the newest event back, in the reverse of that order", async (s) => {
+    await recordSample(s, sample("sum", s.subject, 60))
+    const keys: string[] = []
+    let cursor: string | null = null
+    do {
+      const page = await s.usage.searchEvents({ meter: "sum", subject: s.subject, limit: 13, cursor })
+      keys.push(...page.events.map(({ key }) => key))
+      cursor = page.nextCursor
+    } while (cursor)
+    same(keys, (await s.events()).map(({ key }) => key).reverse())
+  }),
+
   check("adds beyond 64 bits without wrapping around", async (s) => {
     // Together 2^64, which a 64-bit sum takes for zero.
     await s.record(Array.from({ length: 4096 }, (_, index) => ({ quantity: 2 ** 52, occurredAt: at(index) })))

@@ -2,6 +2,7 @@ import assert from "node:assert/strict"
 import { randomUUID } from "node:crypto"
 import type { UsageEventInput } from "../../core/events/event"
 import { canonicalJson } from "../../core/json"
+import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
 import type * as Periods from "../../contracts/periods"
 import type * as Reading from "../../contracts/reading"
 import type * as Recording from "../../contracts/recording"
@@ -14,6 +15,7 @@ export interface Usage {
   correct(input: Recording.CorrectInput): Promise<Recording.Correction>
   aggregate(input: Reading.AggregateInput): Promise<Reading.UsageSnapshot>
   listEvents(input: Reading.ListEventsInput): Promise<Reading.EventPage>
+  searchEvents(input: SearchEventsInput): Promise<FoundEventPage>
   breakdown(input: Reading.BreakdownInput): Promise<Reading.Breakdown>
   closePeriod(input: Periods.ClosePeriodInput): Promise<Periods.ClosedPeriod>
   verifyPeriod(periodId: string): Promise<Periods.PeriodVerification>

@@ -42,3 +42,8 @@ export async function markCleared(sql: Sql, subjectId: number, cutoff: number, n
 export async function markErased(sql: Sql, subjectId: number, cutoff: number): Promise<void> {
   await sql.query("update usage_subject set name = null, erased_ms = $2 where id = $1", [subjectId, cutoff])
 }
+
+/** A condition on `usage_subject`, given the placeholders of a search's text and of the names that it includes. */
+export function matchesSearch(search: string, including: string): string {
+  return `(strpos(lower(name), lower(${search} collate "C")) > 0 or name = any (${including}))`
+}

@@ -31,6 +31,7 @@ import { Settlements } from "../quotas/settlements"
 import { ThresholdWatch } from "../quotas/thresholds"
 import { CustomerView } from "../reports/customer"
 import { Directory } from "../reports/directory"
+import { EventSearch } from "../reports/event-search"
 import { Overview } from "../reports/overview"
 import { Reader } from "../reports/reader"
 import { Subjects } from "../reports/subjects"
@@ -95,6 +96,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     settlements: new Settlements(context, recorder, queue, lastSeen, thresholds),
     grants: new Grants(context, catchUp),
     overview: new Overview(context, catchUp),
+    eventSearch: new EventSearch(context, catchUp),
     directory: new Directory(context, catchUp),
     customerView: new CustomerView(context, subjects, reader),
     mover: new Mover(context, dependencies.usageSinks),

@@ -5,13 +5,18 @@ import type { Window } from "../../../core/time"
 import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
 
-type Asked = Window & { meter: string; subject?: string; properties?: PropertyFilter | null }
+type Asked = Window & {
+  meter: string
+  subject?: string
+  properties?: PropertyFilter | null
+  except?: PropertyFilter[]
+}
 
 export function selectionOf(
   options: UsageOptions,
-  { meter, subject, from, to, properties }: Asked,
+  { meter, subject, from, to, properties, except = [] }: Asked,
 ): Selection {
   const { aggregation, property } = meterOptions(options, meter)
   const match = filterOrNull(properties)
-  return { meter, subject: subject ?? null, from, to, match, except: [], aggregation, property }
+  return { meter, subject: subject ?? null, from, to, match, except, aggregation, property }
 }

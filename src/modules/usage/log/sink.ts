@@ -34,6 +34,8 @@ export type EventQuery = SinkSelection & {
   after: { occurredAt: number; key: string } | null
   limit: number
   withMetadata: boolean
+  /** Reverses the order, so that `after` leads to older events. It is set only together with a subject. */
+  newestFirst?: boolean
 }
 
 export type BreakdownQuery = Selection & {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto"
 import { checkQuotaSchema, parseConsume, reserveSchema } from "../../../contracts/quotas"
 import type { QuotaDecision, Reservation } from "../../../contracts/quotas"
 import { toKeyedEvent } from "../../../core/events/event"
-import { idOf } from "../../../core/events/key"
+import { idOf, reservationKey } from "../../../core/events/key"
 import { parse } from "../../../core/input"
 import { decisionOf, judge } from "../../../core/quotas/quota"
 import type { Pair } from "../../../core/quotas/quota"
@@ -57,7 +57,7 @@ export class Quotas {
 
   async reserve(input: unknown): Promise<Reservation> {
     const { subject, meter, quantity, ttlMs, idempotencyKey } = parse(reserveSchema, input)
-    const key = idempotencyKey ? idOf("reserve", meter, subject, idempotencyKey) : null
+    const key = idempotencyKey ? reservationKey(meter, subject, idempotencyKey) : null
     const answer = await this.claim(
       {
         subject,

@@ -1,7 +1,7 @@
 import { settleSchema } from "../../../contracts/quotas"
 import type { Settlement } from "../../../contracts/quotas"
 import { UsageError } from "../../../core/errors"
-import { idOf } from "../../../core/events/key"
+import { settlementKey } from "../../../core/events/key"
 import { camelCaseKeys, parse } from "../../../core/input"
 import { isPlainObject } from "../../../core/json"
 import type { Context } from "../context"
@@ -26,7 +26,7 @@ type Settled = { statuses: Submitted; alreadySettled: boolean }
 function withIdentity(given: unknown, reservationId: string, position: number): unknown {
   const event = camelCaseKeys(given)
   if (!isPlainObject(event) || event.key != null || event.idempotencyKey != null) return given
-  return { ...event, idempotencyKey: idOf("settle", reservationId, position) }
+  return { ...event, idempotencyKey: settlementKey(reservationId, position) }
 }
 
 export class Settlements {

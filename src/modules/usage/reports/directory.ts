@@ -5,6 +5,7 @@ import { decodeCursor, pageOf } from "../../../contracts/paging"
 import { name, parse } from "../../../core/input"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
+import { matchesSearch } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
 import { coverageOf } from "../subscriptions/coverage"
 
@@ -17,14 +18,14 @@ export class Directory {
   /** By id, with an exact match first. It reads every name, which spares each new subject an index entry. */
   async list(input: unknown): Promise<SubjectPage> {
     const { database, log } = this.context
-    const { search = "", limit, cursor } = parse(listSubjectsSchema, input)
+    const { search = "", including, limit, cursor } = parse(listSubjectsSchema, input)
     const after = decodeCursor(z.tuple([name]), cursor)
     await this.catchUp.beforeRead()
     const found = await database.reads.query<{ subject: string }>(
       `select name as subject from usage_subject
-       where strpos(lower(name), lower($1 collate "C")) > 0 and ($2::text is null or (name <> $1, name) > ($2 <> $1, $2))
+       where ${matchesSearch("$1", "$4")} and ($2::text is null or (name <> $1, name) > ($2 <> $1, $2))
        order by name <> $1, name limit $3`,
-      [search, after?.[0], limit + 1],
+      [search, after?.[0], limit + 1, including],
     )
     const { rows, nextCursor } = pageOf(found, limit, ({ subject }) => [subject])
     const names = rows.map(({ subject }) => subject)

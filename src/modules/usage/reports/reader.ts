@@ -20,6 +20,13 @@ const WRONG_HOURS_LISTED = 100
 
 const byText = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0)
 
+type Position = NonNullable<EventQuery["after"]>
+
+export const eventPosition = z.tuple([z.int(), eventKey])
+
+export const byPosition = (left: Position, right: Position): number =>
+  left.occurredAt - right.occurredAt || byText(left.key, right.key)
+
 export class Reader {
   constructor(
     private readonly context: Context,
@@ -40,7 +47,7 @@ export class Reader {
   async listEvents(input: unknown): Promise<Reading.EventPage> {
     const { options, log, database } = this.context
     const request = parse(Reading.listEventsSchema, input)
-    const position = decodeCursor(z.tuple([z.int(), eventKey]), request.cursor)
+    const position = decodeCursor(eventPosition, request.cursor)
     const query: EventQuery = {
       ...selectionOf(options, request),
       after: position && { occurredAt: position[0], key: position[1] },
@@ -120,21 +127,17 @@ export class Reader {
       }))
       found.push(...(await log.findOnMeters(database.reads, wanted)).values())
     }
-    const compare = (
-      left: NonNullable<EventQuery["after"]>,
-      right: NonNullable<EventQuery["after"]>,
-    ): number => left.occurredAt - right.occurredAt || byText(left.key, right.key)
     return found
       .filter(
         (event) =>
           contains(query, event.occurredAt) && matches(parseStored(event.properties), query.match ?? {}),
       )
-      .filter((event) => !query.after || compare(event, query.after) > 0)
-      .sort(compare)
+      .filter((event) => !query.after || byPosition(event, query.after) > 0)
+      .sort(byPosition)
   }
 }
 
-function toUsageEvent(event: StoredEvent): Reading.UsageEvent {
+export function toUsageEvent(event: StoredEvent): Reading.UsageEvent {
   return {
     key: event.key,
     meter: event.meter,

@@ -22,14 +22,14 @@ export function find(sql: Sql, keys: string[]): Promise<StoredEvent[]> {
 }
 
 export function list(sql: Sql, query: EventQuery): Promise<StoredEvent[]> {
-  const { meter, subject, after, limit, withMetadata } = query
+  const { meter, subject, after, limit, withMetadata, newestFirst } = query
   return sql.query(
     `select ${COLUMNS}, $5::text as meter, coalesce($6, ${SUBJECT}) as subject,
        ${withMetadata ? METADATA : "''"} as metadata
-     from usage_page(json_populate_record(null::usage_selection, $1), $2, $3, $4) l`,
+     from ${newestFirst ? "usage_page_back" : "usage_page"}(json_populate_record(null::usage_selection, $1), $2, $3, $4) l`,
     [
       JSON.stringify(selectionRecord(query)),
-      after?.occurredAt ?? -1,
+      after?.occurredAt ?? (newestFirst ? query.to : -1),
       keyBytes(after ? [after.key] : []),
       limit,
       meter,
