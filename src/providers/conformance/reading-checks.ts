@@ -157,7 +157,13 @@ export const READING_CHECKS = [
     const keys: string[] = []
     let cursor: string | null = null
     do {
-      const page = await s.usage.searchEvents({ meter: "sum", subject: s.subject, limit: 13, cursor })
+      const page = await s.usage.searchEvents({
+        meter: "sum",
+        subject: s.subject,
+        ...YEAR,
+        limit: 13,
+        cursor,
+      })
       keys.push(...page.events.map(({ key }) => key))
       cursor = page.nextCursor
     } while (cursor)
