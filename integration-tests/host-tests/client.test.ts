@@ -88,6 +88,16 @@ it("decides quotas once each although answers are lost", async () => {
   expect((await client.getSubject("quota")).subject).toBe("quota")
 })
 
+it("counts its own queue in a decision", async () => {
+  const client = connect(host.url, { flushIntervalMs: 60_000 })
+  const job = { meter: "jobs", subject: "queued", quantity: 1 }
+  await host.request("POST", "/admin/usage/subscriptions", { subject: "queued", plan: "capped" })
+  let served = 0
+  for (; served < 20 && (await client.checkQuota(job)).allowed; served++) await client.record(job)
+  await client.close()
+  expect(served).toBe(10)
+})
+
 it("reads, and downloads evidence that verifies", async () => {
   const [subject, meter, occurredAt] = ["a&b=c +é", "tokens", new Date("2026-03-04T10:00:00Z")]
   const { keys } = await direct.send([

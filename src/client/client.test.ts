@@ -128,3 +128,26 @@ it("refuses a filter on an undefined value, which JSON would widen to every even
   const selection = { meter: "calls", from: new Date(0), to: new Date(1), properties: { model: undefined } }
   await expect(clientWith().client.aggregate(selection)).rejects.toThrow("model: is undefined")
 })
+
+it.each(["checkQuota", "consume", "reserve"])("sends a subject's queued events before %s", async (method) => {
+  const { client, requests } = clientWith()
+  await client.record(event)
+  await client[method]({ ...event, subject: "other" })
+  expect(requests).toHaveLength(1)
+
+  await client[method]({ ...event, subject: " a " })
+  await client[method](event)
+  expect(requests.map(({ url }) => url.includes("/events"))).toEqual([false, true, false, false])
+})
+
+it("decides as degraded while a subject's queued events cannot be sent", async () => {
+  const options = { retryForMs: 0, onError: () => {} }
+  const { client, requests } = clientWith(options, ({ url }) =>
+    url.includes("/events") ? down() : Response.json({ allowed: true, degraded: false }),
+  )
+  await client.record(event)
+
+  expect(await client.consume(event)).toEqual({ allowed: true, degraded: true })
+  expect(await client.consume(event)).toEqual({ allowed: true, degraded: true })
+  expect(requests.filter(({ url }) => url.includes("/events"))).toHaveLength(1)
+})

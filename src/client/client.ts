@@ -22,7 +22,7 @@ export class UsageClient {
 
   /** Resolves once the events are queued in this process. If it rejects, none of them was. */
   async record(events: UsageEventInput | UsageEventInput[]): Promise<void> {
-    await this.queue.add([events].flat().map(eventToJson))
+    await this.queue.add([events].flat())
   }
 
   /** Passes the queue by, and resolves once the server has committed the events. */
@@ -57,15 +57,15 @@ export class UsageClient {
   }
 
   checkQuota(input: Quotas.CheckQuotaInput): Promise<Quotas.QuotaDecision> {
-    return this.get("/quota", input)
+    return this.decide(input, () => this.get("/quota", input))
   }
 
   consume(input: Quotas.ConsumeInput): Promise<Quotas.QuotaDecision> {
-    return this.post("/consume", withIdempotencyKey(input))
+    return this.decide(input, () => this.post("/consume", withIdempotencyKey(input)))
   }
 
   reserve(input: Quotas.ReserveInput): Promise<Quotas.Reservation> {
-    return this.post("/reserve", withIdempotencyKey(input))
+    return this.decide(input, () => this.post("/reserve", withIdempotencyKey(input)))
   }
 
   /** The reservation is the identity of its events: it settles once. */
@@ -76,6 +76,16 @@ export class UsageClient {
   /** The bytes of a closed period's evidence file. */
   exportEvidence(periodId: string): Promise<ReadableStream<Uint8Array>> {
     return this.transport.stream(`/periods/${encodeURIComponent(periodId)}/evidence`)
+  }
+
+  /** The server can count only the events that it has, so the subject's queued ones go first. */
+  private async decide<Decision extends Quotas.QuotaDecision>(
+    input: { subject: string },
+    ask: () => Promise<Decision>,
+  ): Promise<Decision> {
+    const counted = await this.queue.flushSubject(input)
+    const decision = await ask()
+    return counted ? decision : { ...decision, degraded: true }
   }
 
   private async get<Answer>(path: string, input: object): Promise<Answer> {

@@ -1,5 +1,6 @@
 import type { UsageEventInput } from "../core/events/event"
 import { deliver, MAX_BATCH_LENGTH } from "./deliver"
+import { eventToJson } from "./serialize"
 import { UsageClientError } from "./transport"
 import type { Transport } from "./transport"
 
@@ -28,6 +29,9 @@ export class UndeliveredEventsError extends Error {
   }
 }
 
+/** As the server reads it. */
+const subjectOf = ({ subject }: { subject: string }): string => String(subject).trim()
+
 function logRefusal({ meter, subject, quantity, occurredAt }: UsageEventInput, reason: string): void {
   console.error(`medusa-usage: an event was refused: ${reason}`, { meter, subject, quantity, occurredAt })
 }
@@ -46,6 +50,8 @@ export class EventQueue {
   private readonly options: Required<QueueOptions>
   private readonly events: string[] = []
   private answered = 0
+  /** For each subject with events here, what `answered` will be once they have all left. Earliest first. */
+  private readonly endOfSubject = new Map<string, number>()
   private waitingForRoom = 0
   private sending: Promise<void> | null = null
   private timer: ReturnType<typeof setTimeout> | undefined
@@ -70,8 +76,9 @@ export class EventQueue {
     }
   }
 
-  async add(events: string[]): Promise<void> {
+  async add(events: UsageEventInput[]): Promise<void> {
     const { maxQueuedEvents } = this.options
+    const entries = events.map((event) => ({ subject: subjectOf(event), json: eventToJson(event) }))
     if (this.closed) throw new UsageClientError("not_allowed", "The client is closed")
     if (events.length > maxQueuedEvents) {
       throw new UsageClientError(
@@ -81,17 +88,26 @@ export class EventQueue {
     }
     this.waitingForRoom++
     try {
-      while (this.events.length + events.length > maxQueuedEvents) await this.sendBatch()
+      while (this.events.length + entries.length > maxQueuedEvents) await this.sendBatch()
     } finally {
       this.waitingForRoom--
     }
-    for (const event of events) this.events.push(event)
+    for (const { subject, json } of entries) {
+      this.endOfSubject.delete(subject)
+      this.endOfSubject.set(subject, this.answered + this.events.push(json))
+    }
     this.schedule()
   }
 
-  async flush(): Promise<void> {
-    const target = this.answered + this.events.length
+  async flush(target = this.answered + this.events.length): Promise<void> {
     while (this.answered < target) await this.sendBatch()
+  }
+
+  /** Sends what is queued for one subject, unless sending is known to fail. Resolves to whether all has left. */
+  async flushSubject(input: { subject: string }): Promise<boolean> {
+    const target = this.endOfSubject.get(subjectOf(input)) ?? 0
+    if (!this.failing) await this.flush(target).catch((error) => report(() => this.options.onError(error)))
+    return this.answered >= target
   }
 
   async close(): Promise<void> {
@@ -151,6 +167,10 @@ export class EventQueue {
     const outcomes = await deliver(this.transport, batch)
     this.events.splice(0, batch.length)
     this.answered += batch.length
+    for (const [subject, end] of this.endOfSubject) {
+      if (end > this.answered) break
+      this.endOfSubject.delete(subject)
+    }
     outcomes.forEach((outcome, index) => {
       if (typeof outcome === "object")
         report(() => this.options.onRefused(JSON.parse(batch[index]), outcome.refused))
