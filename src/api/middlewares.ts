@@ -1,5 +1,6 @@
 import { authenticate as medusaAuthenticate, defineMiddlewares } from "@medusajs/framework/http"
 import type { MedusaNextFunction, MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
+import { auditRoutes } from "../http/audit"
 import { authenticate } from "../http/auth/authenticate"
 import { JSON_TYPE, mediaTypeOf, readJsonObject } from "../http/body"
 import { sendError } from "../http/errors"
@@ -26,5 +27,6 @@ export default defineMiddlewares({
     // Medusa would read a body before it knows the caller, and only up to 100 KB.
     { matcher: "/admin/usage/*", bodyParser: false },
     { matcher: "/store/usage", middlewares: [medusaAuthenticate("customer", ["session", "bearer"])] },
+    ...auditRoutes,
   ],
 })
