@@ -49,6 +49,14 @@ it("counts down in the RateLimit headers, then answers 429 and bills nothing mor
   expect(await eventsOf("calls", "cus_1")).toHaveLength(3)
 })
 
+it("describes every quota in the RateLimit and RateLimit-Policy headers", async () => {
+  const { headers } = await call("pages", "cus_7", { pages: 4 })
+
+  expect(headers.get("ratelimit-policy")).toMatch(/^"day";q=10;w=86400, "month";q=12;w=2\d{6}$/)
+  const [, untilNextMonth] = /^"day";r=6;t=\d+, "month";r=8;t=(\d+)$/.exec(headers.get("ratelimit")!)!
+  expect(Number(untilNextMonth)).toBeCloseTo(secondsLeftInMonth(), -2)
+})
+
 it("gives no free calls to a customer who repeats a key or races", async () => {
   const headers = { "idempotency-key": "same", "x-request-id": "same" }
   const answers = await Promise.all(

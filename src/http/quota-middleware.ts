@@ -31,8 +31,22 @@ export type QuotaMiddleware = (
 const secondsUntil = (instant: string): number =>
   Math.max(1, Math.ceil((Date.parse(instant) - Date.now()) / 1000))
 
-function setRateLimitHeaders(res: MedusaResponse, { limit, remaining, resetsAt }: QuotaDecision): void {
+/** A structured header's integers have at most 15 digits. */
+const headerInteger = (value: number): number => Math.min(value, 10 ** 15 - 1)
+
+/** The IETF draft's two headers name every quota. Many clients still read the three of its early versions. */
+function setRateLimitHeaders(
+  res: MedusaResponse,
+  { limit, remaining, resetsAt, quotas }: QuotaDecision,
+): void {
   if (limit === null || resetsAt === null) return
+  quotas.forEach((quota, index) => {
+    const isFirst = quotas.findIndex(({ per }) => per === quota.per) === index
+    const name = `"${quota.per}${isFirst ? "" : `-${index + 1}`}"`
+    const seconds = Math.ceil((Date.parse(quota.resetsAt) - Date.parse(quota.from)) / 1000)
+    res.append("RateLimit-Policy", `${name};q=${headerInteger(quota.limit)};w=${seconds}`)
+    res.append("RateLimit", `${name};r=${headerInteger(quota.remaining)};t=${secondsUntil(quota.resetsAt)}`)
+  })
   res.set({
     "RateLimit-Limit": String(limit),
     "RateLimit-Remaining": String(remaining),
