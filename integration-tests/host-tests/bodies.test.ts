@@ -77,6 +77,19 @@ describe("formats", () => {
     expect((await send(" ")).body.message).toBe("Idempotency-Key: must not be blank")
   })
 
+  it.each(["/consume", "/reserve"])("makes a retry of %s safe with Idempotency-Key", async (route) => {
+    const send = async (key: string, more = {}) =>
+      (await host.request("POST", `/admin/usage${route}`, event(route, more), { "idempotency-key": key }))
+        .body
+
+    expect(await send("a")).toMatchObject({ allowed: true, duplicate: false })
+    expect(await send("a")).toMatchObject({ allowed: true, duplicate: true })
+    expect((await send("a", { idempotency_key: null })).duplicate).toBe(true)
+    expect((await send("b", { idempotency_key: "a" })).duplicate).toBe(true)
+    expect((await send("b")).duplicate).toBe(false)
+    expect((await send(" ")).message).toBe("Idempotency-Key: must not be blank")
+  })
+
   it("takes 10,000 events, and an empty list", async () => {
     const many = Array.from({ length: 10_000 }, (_, index) => event("many", { idempotencyKey: `k${index}` }))
 
@@ -170,6 +183,17 @@ describe("refusals", () => {
       lines(good, null, bad({ meter: "", quantity: "1" })),
       NDJSON,
     ],
+    [
+      'line 2: properties: holds 1234567890123456781 in "user"',
+      lines(good, bad({ properties: { user: 0 } })).replace('"user":0', '"user":1234567890123456781'),
+      NDJSON,
+    ],
+    [
+      'data: holds 1234567890123456781 in "user"',
+      '{"quantity":1,"user":1234567890123456781}',
+      JSON_TYPE,
+      binary("refused"),
+    ],
     ["line 2: is not JSON", `${lines(good)}\n{"meter":`, NDJSON],
     ["events[1].data.quantity: must be", [badCloud({}), badCloud({ data: { quantity: null } })], BATCH],
     ["events[0].type: is longer than", [badCloud({ type: "t".repeat(200) })], BATCH],
@@ -192,7 +216,7 @@ describe("refusals", () => {
     expect((await post(good, "application/x-www-form-urlencoded")).status).toBe(415)
     expect((await post(good, "application/cloudevents+xml", binary("refused"))).status).toBe(415)
     expect((await post("<a/>", "application/xml", binary("refused"))).status).toBe(415)
-    expect((await post(good, JSON_TYPE, { "content-encoding": "compress" })).status).toBe(415)
+    expect((await post(good, JSON_TYPE, { "content-encoding": "zstd" })).status).toBe(415)
   })
 
   it("answers 413 past 10 MiB inflated, and only to a known caller", async () => {

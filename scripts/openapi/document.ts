@@ -7,6 +7,7 @@ import type { Route } from "../../src/http/route"
 import { KEY_HEADER } from "../../src/http/auth/authenticate"
 import { STATUSES } from "../../src/http/errors"
 import { cloudEventSchema } from "../../src/http/ingest/cloudevents"
+import { takesIdempotencyKey } from "../../src/http/idempotency"
 import { isJsonInQuery } from "../../src/http/query"
 import { listFiles } from "../../integration-tests/harness/cache"
 import { ROOT } from "../../integration-tests/harness/paths"
@@ -44,7 +45,7 @@ const INGEST_BODY = {
 const IDEMPOTENCY_KEY = {
   name: "Idempotency-Key",
   in: "header",
-  description: "With its position, the identity of each event that has none of its own",
+  description: "Stands in for an idempotencyKey that the body does not give",
   schema: inputSchema(input.name),
 }
 
@@ -71,7 +72,7 @@ function operation(url: string, spec: Route["spec"], answers: AnswerComponents):
     parameters: [
       ...pathParameters,
       ...(spec.query ? queryParameters(spec.query) : []),
-      ...(spec.readsOwnBody ? [IDEMPOTENCY_KEY] : []),
+      ...(spec.readsOwnBody || takesIdempotencyKey(spec.body) ? [IDEMPOTENCY_KEY] : []),
     ],
     requestBody: spec.readsOwnBody ? INGEST_BODY : body,
     responses: {

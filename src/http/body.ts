@@ -1,15 +1,20 @@
-import { promisify } from "node:util"
+import { finished } from "node:stream"
+import type { Transform } from "node:stream"
+import { createGunzip, createInflate } from "node:zlib"
 import type { MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
-import { raw } from "body-parser"
 import { messageOf, UsageError } from "../core/errors"
+import { parseExactJson } from "../core/exact-json"
 import { isPlainObject } from "../core/json"
 import type { JsonObject } from "../core/json"
+import { BodyCharge } from "./body-budget"
 import { HttpError } from "./errors"
 
-export const MAX_BODY_MIB = 10
 export const JSON_TYPE = "application/json"
 
-const readBytes = promisify(raw({ type: () => true, limit: MAX_BODY_MIB * 1024 * 1024 }))
+const INFLATERS = new Map<string, () => Transform>([
+  ["gzip", createGunzip],
+  ["deflate", createInflate],
+])
 // Replacing bad bytes would bill two different subjects as one.
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
@@ -21,28 +26,39 @@ export function unsupportedType(expected: string): HttpError {
   return new HttpError("unsupported_media_type", `Content-Type: must be ${expected}`)
 }
 
-/** The body, inflated. The limit counts inflated bytes, and inflating stops there. */
+/** Leaving it early keeps the connection open, so that the caller can be told why. */
+function inflated(req: MedusaRequest): AsyncIterable<Buffer> {
+  const encoding = req.headers["content-encoding"]?.toLowerCase() ?? "identity"
+  if (encoding === "identity") return req.iterator({ destroyOnReturn: false })
+  const inflater = INFLATERS.get(encoding)?.()
+  if (!inflater) throw new HttpError("unsupported_media_type", "Content-Encoding: must be gzip or deflate")
+  finished(req, (error) => error && inflater.destroy(error))
+  return req.pipe(inflater)
+}
+
+/** Not body-parser, which shows nothing of a body until it has all of it: each piece is charged as it inflates. */
 export async function readText(req: MedusaRequest, res: MedusaResponse): Promise<string> {
+  const source = inflated(req)
+  const charge = new BodyCharge(res)
   try {
-    await readBytes(req, res)
-    return Buffer.isBuffer(req.body) ? utf8.decode(req.body) : ""
-  } catch (error) {
-    const { status } = error as { status?: number }
-    if (status === 413) {
-      throw new UsageError(
-        "too_large",
-        `body: is larger than ${MAX_BODY_MIB} MiB: send it in several requests`,
-      )
+    const pieces: Buffer[] = []
+    for await (const piece of source) {
+      charge.add(piece.length)
+      pieces.push(piece)
     }
-    if (status === 415)
-      throw new HttpError("unsupported_media_type", "Content-Encoding: must be gzip, deflate, br or zstd")
+    return utf8.decode(Buffer.concat(pieces))
+  } catch (error) {
+    charge.release()
+    if (error instanceof UsageError) throw error
     throw new UsageError("invalid_data", `body: cannot be read: ${messageOf(error)}`)
+  } finally {
+    req.unpipe().resume()
   }
 }
 
 export function parseJson(text: string, path: string | (() => string)): unknown {
   try {
-    return JSON.parse(text)
+    return parseExactJson(text)
   } catch (error) {
     throw new UsageError(
       "invalid_data",

@@ -4,6 +4,11 @@ import { parseJson } from "./body"
 
 type Field = z.core.JSONSchema._JSONSchema
 
+/** The fields of an input object, as JSON Schema describes them. */
+export function fieldsOf(schema: z.ZodType): Record<string, Field> {
+  return z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }).properties ?? {}
+}
+
 function typesOf(field: Field): string[] {
   return typeof field === "object" ? [field.type ?? [], ...(field.anyOf ?? []).map(typesOf)].flat() : []
 }
@@ -23,7 +28,7 @@ function convert(name: string, text: string, field: Field): unknown {
 
 /** Reads a URL's query string as the input that `schema` describes. A repeated field becomes an array. */
 export function queryReader(schema: z.ZodType): (url: string) => Record<string, unknown> {
-  const fields = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }).properties ?? {}
+  const fields = fieldsOf(schema)
   // Not `req.query`, whose parser drops some fields in silence.
   return (url) => {
     const given = new URLSearchParams(/\?.*/.exec(url)?.[0])

@@ -9,7 +9,9 @@ import { authenticate, requireDatabase } from "./auth/authenticate"
 import { authorize } from "./auth/permissions"
 import type { Permission } from "./auth/permissions"
 import { readJsonObject } from "./body"
+import { keepBodyCharged } from "./body-budget"
 import { sendError } from "./errors"
+import { takesIdempotencyKey, withHeaderKey } from "./idempotency"
 import { queryReader } from "./query"
 
 /** A route, and all that the OpenAPI document says of it. */
@@ -57,8 +59,9 @@ export function route<Query extends z.ZodType, Body extends z.ZodType, Answer ex
   admit?: (req: AuthenticatedMedusaRequest, res: MedusaResponse) => Promise<boolean>,
 ): Route {
   const readQuery = queryReader(spec.query ?? noFields)
+  const takesKey = takesIdempotencyKey(spec.body)
 
-  const handler = async (req: AuthenticatedMedusaRequest, res: MedusaResponse): Promise<void> => {
+  const respond = async (req: AuthenticatedMedusaRequest, res: MedusaResponse): Promise<void> => {
     try {
       if (admit && !(await admit(req, res))) return
 
@@ -70,7 +73,7 @@ export function route<Query extends z.ZodType, Body extends z.ZodType, Answer ex
       const result = await spec.handle({
         usage: usageService(req.scope),
         query: query as z.input<Query>,
-        body: body as z.input<Body>,
+        body: (takesKey ? withHeaderKey(body!, req) : body) as z.input<Body>,
         req,
         res,
         async run(workflow, given) {
@@ -86,6 +89,8 @@ export function route<Query extends z.ZodType, Body extends z.ZodType, Answer ex
       sendError(req, res, error)
     }
   }
+  const handler = (req: AuthenticatedMedusaRequest, res: MedusaResponse): Promise<void> =>
+    keepBodyCharged(res, respond(req, res))
   return Object.assign(handler, { spec })
 }
 

@@ -6,7 +6,8 @@ import * as input from "../../core/input"
 import type { RecordResult } from "../../contracts/recording"
 import type { RouteContext } from "../route"
 import { JSON_TYPE, mediaTypeOf, readText, unsupportedType } from "../body"
-import { letOthersRun, SLICE } from "./batch"
+import { idempotencyKeyOf } from "../idempotency"
+import { letOthersRun, refuseOver, SLICE } from "./batch"
 import type { Batch } from "./batch"
 import { readBinaryEvent, readEventBatch, readStructuredEvent } from "./cloudevents"
 import { readJsonEvents, readNdjsonEvents } from "./json-events"
@@ -47,8 +48,9 @@ function inProducersTerms(error: unknown, batch: Batch): unknown {
 
 export async function recordFromRequest({ usage, query, req, res }: RouteContext): Promise<RecordResult> {
   const { wait } = input.parse(ingestQuerySchema, query)
-  const idempotencyKey = input.parse(input.name.optional(), req.headers["idempotency-key"], "Idempotency-Key")
+  const idempotencyKey = idempotencyKeyOf(req)
   const batch = await readBatch(req, res, usage.options.maxEventsPerCall)
+  refuseOver(usage.options.maxEventsPerCall, batch.events.length)
   if (batch.events.length > SLICE) await letOthersRun()
   try {
     return await usage.record(batch.events as UsageEventInput[], { wait, idempotencyKey })
