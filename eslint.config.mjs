@@ -21,6 +21,18 @@ export default defineConfig(
     },
   },
   {
+    files: [TESTS],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "ExpressionStatement > CallExpression[callee.object.name='fc']",
+          message: "Await this, or the test passes while its property fails.",
+        },
+      ],
+    },
+  },
+  {
     files: ["**/*.{js,mjs}"],
     languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } },
   },
