@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { startModule } from "../harness/module"
 
-async function main([databaseUrl, journalDir, subject]: string[]): Promise<void> {
+async function main([databaseUrl, journalDir, subject, mode]: string[]): Promise<void> {
   const { usage } = await startModule(databaseUrl, {
     journalDir,
+    flushMode: mode === "default" ? undefined : "buffered",
     flushIntervalMs: 3_600_000,
     batchSize: 10_000,
   })

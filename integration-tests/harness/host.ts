@@ -26,7 +26,10 @@ export interface AppOptions {
 }
 
 export interface ProcessOptions {
-  /** The plugin's options. `journalDir` is the application's unless it is given here, even as undefined. */
+  /**
+   * The plugin's options. Unless they are given here, even as undefined, `journalDir` is the application's, and
+   * `flushMode` is "buffered", since its default depends on this machine's disk.
+   */
   options?: Record<string, unknown>
   /** Merged into the Medusa config: `projectConfig`, `modules`, `featureFlags`. */
   config?: Record<string, unknown>
@@ -78,7 +81,7 @@ export async function createApp(app: AppOptions): Promise<App> {
   const envFor = (given: ProcessOptions = {}): NodeJS.ProcessEnv => ({
     DATABASE_URL: given.databaseUrl ?? database.url,
     MEDUSA_WORKER_MODE: given.workerMode ?? "shared",
-    HOST_PLUGIN_OPTIONS: JSON.stringify({ journalDir, ...given.options }),
+    HOST_PLUGIN_OPTIONS: JSON.stringify({ journalDir, flushMode: "buffered", ...given.options }),
     HOST_CONFIG: JSON.stringify(given.config ?? {}),
     HOST_DASHBOARD: String(app.dashboard ?? false),
     ...given.env,

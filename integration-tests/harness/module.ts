@@ -21,6 +21,7 @@ export type RunningModule = {
   /** Replace `emit` to inject a fault. */
   eventBus: { emit(messages: RunningModule["emitted"]): Promise<void> }
   warnings: string[]
+  infos: string[]
   stop(): Promise<void>
 }
 
@@ -31,16 +32,21 @@ export async function startModule(
   code: ModuleCode = source,
 ): Promise<RunningModule> {
   const ownJournal = options.journalDir ? null : mkdtempSync(path.join(tmpdir(), "usage-journal-"))
-  const settings = { journalDir: ownJournal!, ...options }
+  // The default mode depends on this machine's disk. A test of that gives `flushMode: undefined`.
+  const settings: UsagePluginOptions = { journalDir: ownJournal!, flushMode: "buffered", ...options }
   const knex = ModulesSdkUtils.createPgConnection({ clientUrl: databaseUrl })
   const emitted: RunningModule["emitted"] = []
   const warnings: string[] = []
+  const infos: string[] = []
   const eventBus: RunningModule["eventBus"] = { emit: async (messages) => void emitted.push(...messages) }
 
   const container = createMedusaContainer()
   container.register({
     [ContainerRegistrationKeys.PG_CONNECTION]: asValue(knex),
-    logger: asValue({ warn: (message: string) => warnings.push(message) }),
+    logger: asValue({
+      warn: (message: string) => warnings.push(message),
+      info: (message: string) => infos.push(message),
+    }),
     event_bus: asValue(eventBus),
   })
   const release = async (): Promise<void> => {
@@ -54,7 +60,7 @@ export async function startModule(
     const usage = new code.service(container.cradle as never, settings)
     await usage.__hooks.onApplicationStart()
     const stop = (): Promise<void> => usage.__hooks.onApplicationShutdown().then(release)
-    return { usage, knex, emitted, eventBus, warnings, stop }
+    return { usage, knex, emitted, eventBus, warnings, infos, stop }
   } catch (error) {
     await release()
     throw error

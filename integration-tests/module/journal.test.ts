@@ -158,9 +158,19 @@ it("carries on when the database is replaced under it by one with other row ids"
 const CONTAINER = ["--map-root-user", "--pid", "--fork", "--mount"]
 
 describe.runIf(spawnSync("unshare", [...CONTAINER, "true"]).status === 0)("in containers", () => {
-  function contain(subject: string, prepare = "true") {
+  function contain(subject: string, prepare = "true", mode = "buffered") {
     const node = [process.execPath, "--import", "tsx", "integration-tests/faults/contained-recorder.ts"]
-    const shell = ["sh", "-c", `${prepare} && exec "$@"`, "sh", ...node, ledger.url, journalDir, subject]
+    const shell = [
+      "sh",
+      "-c",
+      `${prepare} && exec "$@"`,
+      "sh",
+      ...node,
+      ledger.url,
+      journalDir,
+      subject,
+      mode,
+    ]
     const child = startChild("unshare", [...CONTAINER, ...shell], {
       cwd: ROOT,
       env: { ...process.env, journalDir },
@@ -185,6 +195,14 @@ describe.runIf(spawnSync("unshare", [...CONTAINER, "true"]).status === 0)("in co
       expect([0, 1]).toContain((await rowsOf(ledger.url, subject)) - calls().length)
     }
     expect((await usage.getStatus()).journal.kept).toEqual([])
+  })
+
+  it("loses nothing by default when the journal's folder goes with the container", async () => {
+    fs.mkdirSync(journalDir)
+    const writer = contain("no volume", 'mount -t tmpfs tmpfs "$journalDir"', "default")
+    await until("it records", () => writer.calls().length >= 10)
+    await writer.stop("SIGKILL")
+    expect(await rowsOf(ledger.url, "no volume")).toBeGreaterThanOrEqual(writer.calls().length)
   })
 
   it.each([

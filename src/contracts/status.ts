@@ -39,7 +39,10 @@ const latestProblems = z.array(Problem).nullable().describe("The latest 20, or n
 export const UsageStatus = z.object({
   sink: z.string(),
   sinks: z.array(z.string()),
-  flushMode: z.enum(["buffered", "immediate"]),
+  flushMode: z
+    .enum(["buffered", "immediate"])
+    .describe("The mode in force, whether set or chosen for the disk."),
+  flushModeReason: z.string().describe("When calls return, and why, in a sentence."),
   healthy: z.boolean().describe("False while flushes fail or the database does not answer."),
   buffer: z.object({
     events: z.int(),

@@ -7,7 +7,6 @@ const billing = (fields) => ({ billing: { currency: "usd", ...fields } })
 test("an empty object is a complete set-up, and Medusa's connection settings are not kept", () => {
   const options = parseOptions({ database: { clientUrl: "postgres://user:secret@db" } })
   expect(options).toMatchObject({
-    flushMode: "buffered",
     batchSize: 500,
     flushIntervalMs: 5_000,
     maxBufferedEvents: 10_000,

@@ -37,7 +37,7 @@ export type SubjectOfCustomer = (
 
 const optionsSchema = z
   .strictObject({
-    flushMode: z.enum(["buffered", "immediate"]).default("buffered"),
+    flushMode: z.enum(["buffered", "immediate"]).optional(),
     batchSize: positive.default(500),
     flushIntervalMs: positive.max(HOUR_MS).default(5_000),
     maxBufferedEvents: positive.optional(),

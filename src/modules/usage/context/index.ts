@@ -16,4 +16,5 @@ export type Context = {
   outbox: Outbox
   errors: ErrorLog
   warn: (message: string) => void
+  info: (message: string) => void
 }

@@ -48,10 +48,11 @@ export class EventBuffer<Entry extends Buffered> {
 
   /** Puts the failed batch back at the front, then removes and returns the calls that `giveUp` picks. */
   restoreBatch(giveUp: (entry: Entry) => boolean): Entry[] {
-    const all = this.entries
-    this.inFlight = all.filter(giveUp)
-    this.queued = all.filter((entry) => !giveUp(entry))
-    const givenUp = this.inFlight
+    const { givenUp = [], kept = [] } = Object.groupBy(this.entries, (entry) =>
+      giveUp(entry) ? "givenUp" : "kept",
+    )
+    this.inFlight = givenUp
+    this.queued = kept
     this.finishBatch()
     return givenUp
   }

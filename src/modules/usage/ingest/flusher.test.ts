@@ -20,6 +20,7 @@ vi.mock("node:fs", async (original) => {
 })
 
 const options = { batchSize: 5, flushIntervalMs: 4_000, maxBufferedEvents: 12 }
+const parts = { options, journalsOnlyInOutage: false, isDown: () => false, onError: () => {} }
 type SinkState = "works" | "fails" | "loses the answer"
 
 /** One disk and one log, and the process that now runs on them. */
@@ -32,8 +33,12 @@ class World {
   readonly broken: string[] = []
   sink: SinkState = "works"
   latencyMs = 0
-  process = this.boot()
+  process: ReturnType<World["boot"]>
   private serial = 0
+
+  constructor(private readonly journalsOnlyInOutage: boolean) {
+    this.process = this.boot()
+  }
 
   boot() {
     const journal = this.journal()
@@ -46,7 +51,8 @@ class World {
       state.writing = false
       return this.append(events)
     }
-    return Object.assign(state, { flusher: new Flusher({ options, journal, write, onError: () => {} }) })
+    const { journalsOnlyInOutage } = this
+    return Object.assign(state, { flusher: new Flusher({ ...parts, journalsOnlyInOutage, journal, write }) })
   }
 
   record(count: number, wait = false) {
@@ -119,11 +125,11 @@ function eventNumbered(quantity: number): KeyedEvent {
 }
 
 let world: World
-function reset() {
+function reset(journalsOnlyInOutage = false) {
   if (world) fs.rmSync(world.directory, { recursive: true, force: true })
   vi.clearAllTimers()
   disk.full = false
-  world = new World()
+  world = new World(journalsOnlyInOutage)
 }
 beforeEach(() => {
   vi.useFakeTimers()
@@ -169,8 +175,9 @@ const steps = fc.oneof(
 it("keeps what it acknowledged in the journal or the log, whatever fails", async () => {
   const property = fc.asyncProperty(
     fc.array(steps, { minLength: 10, maxLength: 80, size: "max" }),
-    async (story) => {
-      reset()
+    fc.boolean(),
+    async (story, journalsOnlyInOutage) => {
+      reset(journalsOnlyInOutage)
       for (const { run } of story) {
         await run()
         const journalled = world
@@ -217,6 +224,22 @@ it("gives callers that wait in one turn one round trip", async () => {
   expect(world.attempts).toHaveLength(1)
 })
 
+it("on a temporary disk, tries a commit twice before the journal will do, and commits first again after", async () => {
+  reset(true)
+  world.sink = "fails"
+  world.record(1)
+  await vi.advanceTimersByTimeAsync(99)
+  expect([world.acknowledged, world.files()]).toEqual([[], []])
+  await vi.advanceTimersByTimeAsync(1)
+  world.record(1)
+  expect(world.acknowledged).toEqual([1, 2])
+
+  world.sink = "works"
+  await vi.advanceTimersByTimeAsync(1_000)
+  world.record(1)
+  expect([world.acknowledged, [...world.log], world.files()]).toEqual([[1, 2], [1, 2], []])
+})
+
 it("backs off, and puts a failed batch back at the front", async () => {
   world.sink = "fails"
   world.record(5)
@@ -233,6 +256,7 @@ it("backs off, and puts a failed batch back at the front", async () => {
 it("gets a backlog through a sink that fails on large batches", async () => {
   const sizes: number[] = []
   const flusher = new Flusher({
+    ...parts,
     options: { ...options, maxBufferedEvents: 100 },
     journal: world.journal(),
     write: async (events) => {
@@ -240,7 +264,6 @@ it("gets a backlog through a sink that fails on large batches", async () => {
       sizes.push(events.length)
       return events.map(() => "written")
     },
-    onError: () => {},
   })
   for (let serial = 0; serial < 60; serial++) void flusher.submit([eventNumbered(serial)], false)
   await vi.advanceTimersByTimeAsync(5_000)

@@ -18,7 +18,8 @@ type Entry = {
   events: KeyedEvent[]
   queuedAt: number
   segment: Segment | null
-  caller: Settlers<WriteStatus[]> | null
+  /** With `orJournal` the caller did not ask to wait, so in an outage the journal will do. */
+  caller: (Settlers<Submitted> & { orJournal: boolean }) | null
 }
 
 /** Null when the events were only queued. */
@@ -27,6 +28,9 @@ export type Submitted = WriteStatus[] | null
 export type FlusherParts = {
   options: Pick<UsageOptions, "batchSize" | "flushIntervalMs" | "maxBufferedEvents">
   journal: Pick<Journal, "append" | "release">
+  /** For a journal on a disk that goes with the process. */
+  journalsOnlyInOutage: boolean
+  isDown(): boolean
   /** With `whole`, a caller is told of a failure and may send anew, so no part may commit without the rest. */
   write(events: KeyedEvent[], whole: boolean): Promise<WriteStatus[]>
   onError(error: unknown): void
@@ -79,6 +83,16 @@ export class Flusher implements EventQueue {
     return new Promise((resolve, reject) => this.waitingForRoom.push({ events, wait, resolve, reject }))
   }
 
+  /** Whether a call that did not ask to wait has to all the same, since the journal may not outlive the process. */
+  get commitsFirst(): boolean {
+    return this.parts.journalsOnlyInOutage && !this.inOutage
+  }
+
+  /** One failure may be no more than a stale connection. */
+  private get inOutage(): boolean {
+    return this.parts.isDown() || (this.failure?.count ?? 0) > 1
+  }
+
   takesAtOnce(count: number): boolean {
     return this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(count)
   }
@@ -87,6 +101,7 @@ export class Flusher implements EventQueue {
     if (!evenIfFull && !this.buffer.hasRoomFor(events.length)) return false
     const segment = this.parts.journal.append(events)
     if (segment || evenIfFull) this.add({ events, queuedAt: performance.now(), segment, caller: null })
+    if (this.parts.journalsOnlyInOutage) this.want()
     return segment !== null || evenIfFull
   }
 
@@ -114,11 +129,13 @@ export class Flusher implements EventQueue {
     this.fail(new UsageError("unavailable", "The application is stopping."))
   }
 
-  private enqueue(events: KeyedEvent[], wait: boolean): Promise<WriteStatus[]> | null {
+  private enqueue(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
     if (this.stopped) return Promise.reject(notAccepted(this.failure!.error))
-    if (!wait && this.tryQueue(events)) return null
+    if (this.failure && this.buffer.size === 0) this.forgetOldFailure(this.failure.at)
+    const orJournal = !wait && this.commitsFirst
+    if (!wait && !orJournal && this.tryQueue(events)) return null
     return new Promise((resolve, reject) => {
-      this.add({ events, queuedAt: performance.now(), segment: null, caller: { resolve, reject } })
+      this.add({ events, queuedAt: performance.now(), segment: null, caller: { resolve, reject, orJournal } })
       this.want()
     })
   }
@@ -220,11 +237,25 @@ export class Flusher implements EventQueue {
   private fail(error: unknown): void {
     this.failure = { error, at: performance.now(), count: (this.failure?.count ?? 0) + 1 }
     this.wantedThrough = 0
-    for (const { caller } of this.buffer.restoreBatch((entry) => entry.caller !== null)) caller!.reject(error)
+    for (const { caller } of this.buffer.restoreBatch((entry) => !this.keepsAfterFailure(entry)))
+      caller!.reject(error)
     for (const { reject } of this.flushes.splice(0)) reject(error)
     const refusal = notAccepted(error)
     for (const { reject } of this.waitingForRoom.splice(0)) reject(refusal)
     this.waitingEvents = 0
+  }
+
+  /** A caller that only the disk makes wait gets a second attempt, and then the journal. */
+  private keepsAfterFailure(entry: Entry): boolean {
+    const { caller } = entry
+    if (!caller) return true
+    if (!caller.orJournal || this.stopped) return false
+    if (!this.inOutage) return true
+    entry.segment = this.parts.journal.append(entry.events)
+    if (!entry.segment) return false
+    entry.caller = null
+    caller.resolve(null)
+    return true
   }
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { messageOf, UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
 import { encodeLines, newFileName } from "./journal-format"
+import { JournalSync } from "./journal-sync"
 
 const SEAL_AFTER_MS = 1_000
 const SEAL_AFTER_BYTES = 2 * 1024 * 1024
@@ -22,11 +23,18 @@ export class Journal {
   lastError: { at: number; message: string } | null = null
   private open: OpenFile | null = null
   private failedAt = -Infinity
+  private readonly sync: JournalSync
 
   constructor(
     readonly directory: string,
     private readonly warn: (message: string) => void,
-  ) {}
+  ) {
+    this.sync = new JournalSync(directory, (error) => {
+      const message = `The journal cannot be synced, so a power cut may lose events: ${messageOf(error)}`
+      if (!this.lastError) warn(message)
+      this.lastError = { at: Date.now(), message }
+    })
+  }
 
   /** The segment that now holds the events, or null when they could not be written. */
   append(events: KeyedEvent[]): Segment | null {
@@ -63,6 +71,7 @@ export class Journal {
       if (Date.now() >= segment.sealedAt) return this.abandonLastWrite()
       segment.bytes += bytes
       segment.unflushedCalls++
+      this.sync.soon(segment.name)
       return segment
     } catch (error) {
       this.abandonLastWrite()
@@ -105,6 +114,7 @@ export class Journal {
   private removeIfFlushed(segment: Segment): void {
     if (segment.unflushedCalls > 0) return
     this.segments.delete(segment.name)
+    this.sync.forget(segment.name)
     try {
       if (this.open?.segment === segment) this.seal()
       rmSync(join(this.directory, segment.name), { force: true })

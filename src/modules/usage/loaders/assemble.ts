@@ -41,18 +41,19 @@ import { createIngest, createLog } from "./storage"
 export type ModuleDependencies = {
   manager: EntityManager
   usageSinks: Sinks
-  logger?: Pick<Logger, "warn">
+  logger?: Pick<Logger, "warn" | "info">
   event_bus?: Pick<IEventBusModuleService, "emit">
 }
 
 function createContext(dependencies: ModuleDependencies, options: UsageOptions): Context {
   const warn = (message: string): void => (dependencies.logger ?? console).warn(`medusa-usage: ${message}`)
+  const info = (message: string): void => (dependencies.logger ?? console).info(`medusa-usage: ${message}`)
   const database = new Database(dependencies.manager.getKnex().client as Pool)
   const log = createLog(dependencies.usageSinks, options, database)
   const errors = new ErrorLog(warn)
   const outbox = new Outbox(database.writes, () => dependencies.event_bus, errors)
   const plans = new PlanCatalogue(options)
-  return { options, database, log, writer: new LogWriter(log, warn), plans, outbox, errors, warn }
+  return { options, database, log, writer: new LogWriter(log, warn), plans, outbox, errors, warn, info }
 }
 
 export type Parts = ReturnType<typeof assemble>
@@ -65,10 +66,10 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
 
   const onWritten = thresholds.note.bind(thresholds)
   const ingest = createIngest(context, onWritten)
-  const { queue, journal, replayer } = ingest
+  const { queue } = ingest
   const catchUp = new CatchUp(context, ingest, onWritten)
   const maintenance = new Maintenance(context, ingest, catchUp, thresholds)
-  const lifecycle = new Lifecycle(context, queue, journal, replayer, maintenance)
+  const lifecycle = new Lifecycle(context, ingest, maintenance)
   const recorder = new Recorder(context, queue, lifecycle)
   const status = new Status(context, { ...ingest, recorder })
   registerMetrics(() => status.ofProcess())

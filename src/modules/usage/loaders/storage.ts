@@ -1,6 +1,8 @@
 import type { KeyedEvent } from "../../../core/events/event"
 import type { Context } from "../context"
 import type { Database } from "../database/database"
+import { chooseFlushMode } from "../ingest/flush-mode"
+import type { FlushMode } from "../ingest/flush-mode"
 import { Flusher } from "../ingest/flusher"
 import type { EventQueue } from "../ingest/flusher"
 import type { OnWritten } from "../ingest/inbox"
@@ -22,7 +24,7 @@ export function createLog(sinks: Sinks, options: MeterSettings, database: Databa
 export function createIngest(
   { options, database, log, writer, errors, warn }: Context,
   onWritten: OnWritten,
-): { queue: EventQueue; journal: Journal; replayer: Replayer } {
+): { queue: EventQueue; journal: Journal; replayer: Replayer; flushMode: FlushMode } {
   const noted = async (events: KeyedEvent[], written: Promise<WriteStatus[]>): Promise<WriteStatus[]> => {
     onWritten(events, await written)
     return written
@@ -32,15 +34,17 @@ export function createIngest(
   const journal = new Journal(options.journalDir, warn)
   const replayer = new Replayer(journal, write, warn)
   const onError = (error: unknown): void => errors.note("A flush", error)
-  const postgres = new Flusher({ options, journal, write, onError })
-  if (!(log instanceof RoutedLog)) return { queue: postgres, journal, replayer }
+  const flushMode = chooseFlushMode(options)
+  const { journalsOnlyInOutage } = flushMode
+  const shared = { journal, journalsOnlyInOutage, isDown: (): boolean => database.down, onError }
+  const postgres = new Flusher({ ...shared, options, write })
+  if (!(log instanceof RoutedLog)) return { queue: postgres, journal, replayer, flushMode }
 
   const external = new Flusher({
+    ...shared,
     options: { ...options, maxBufferedEvents: options.maxBufferedExternal },
-    journal,
     // In one piece, since such a sink pays more for each append than for each event.
     write: (events) => noted(events, writer.appendOrSetAside(log.externalAppends, events)),
-    onError,
   })
-  return { queue: new SplitQueue(postgres, external, log.isExternal, journal), journal, replayer }
+  return { queue: new SplitQueue(postgres, external, log.isExternal, journal), journal, replayer, flushMode }
 }

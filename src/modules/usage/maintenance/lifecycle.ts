@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { isUnavailable } from "../../../core/errors"
 import type { Context } from "../context"
 import { flushAtExit } from "../ingest/exit-flush"
+import type { FlushMode } from "../ingest/flush-mode"
 import type { EventQueue } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
 import type { Startup } from "../ingest/recorder"
@@ -20,13 +21,16 @@ export class Lifecycle implements Startup {
   private lastFlush: Promise<boolean> | null = null
   private stopping: Promise<void> | null = null
   private timer: NodeJS.Timeout | undefined
-  private readonly onExit = (): void => flushAtExit(this.context, this.queue, this.journal)
+  private readonly onExit = (): void => flushAtExit(this.context, this.ingest.queue, this.ingest.journal)
 
   constructor(
     private readonly context: Context,
-    private readonly queue: EventQueue,
-    private readonly journal: Journal,
-    private readonly replayer: Replayer,
+    private readonly ingest: {
+      queue: EventQueue
+      journal: Journal
+      replayer: Replayer
+      flushMode: FlushMode
+    },
     private readonly maintenance: Maintenance,
   ) {}
 
@@ -35,9 +39,10 @@ export class Lifecycle implements Startup {
   }
 
   async start(): Promise<void> {
+    this.context.info(this.ingest.flushMode.reason)
     this.context.outbox.open = true
     await this.ready()
-    await this.attempt("Replaying the journal", () => this.replayer.replay())
+    await this.attempt("Replaying the journal", () => this.ingest.replayer.replay())
   }
 
   /** Medusa may run a hook twice at once and exit when either ends, so both runs get the same promise. */
@@ -76,7 +81,7 @@ export class Lifecycle implements Startup {
   /** One stale connection must not leave events on a disk that may go with the process. */
   private async flushWhileReachable(retries = LAST_FLUSH_RETRIES): Promise<void> {
     try {
-      await this.queue.flush()
+      await this.ingest.queue.flush()
     } catch (error) {
       if (retries === 0 || this.context.database.down || !isUnavailable(error)) throw error
       await this.flushWhileReachable(retries - 1)
@@ -87,9 +92,10 @@ export class Lifecycle implements Startup {
     // Other modules' hooks may have recorded since the first flush.
     if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
     process.off("exit", this.onExit)
-    const left = this.queue.flushers.reduce((events, { buffer }) => events + buffer.size, 0)
-    if (left > 0) this.context.warn(`${left} event(s) stay in ${this.journal.directory} for the next start.`)
-    for (const flusher of this.queue.flushers) flusher.stop()
+    const left = this.ingest.queue.flushers.reduce((events, { buffer }) => events + buffer.size, 0)
+    if (left > 0)
+      this.context.warn(`${left} event(s) stay in ${this.ingest.journal.directory} for the next start.`)
+    for (const flusher of this.ingest.queue.flushers) flusher.stop()
     this.context.database.stop()
     await this.context.log.close?.()
   }

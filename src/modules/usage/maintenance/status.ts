@@ -3,6 +3,7 @@ import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/statu
 import { parse } from "../../../core/input"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import type { FlushMode } from "../ingest/flush-mode"
 import type { EventQueue, Flusher } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
 import type { Recorder } from "../ingest/recorder"
@@ -14,7 +15,13 @@ export type ProcessStatus = Omit<UsageStatus, "conflicts" | "setAside">
 export class Status {
   constructor(
     private readonly context: Context,
-    private readonly ingest: { queue: EventQueue; journal: Journal; replayer: Replayer; recorder: Recorder },
+    private readonly ingest: {
+      queue: EventQueue
+      journal: Journal
+      replayer: Replayer
+      recorder: Recorder
+      flushMode: FlushMode
+    },
   ) {}
 
   /** It answers also when the database does not: that is when it is needed. */
@@ -38,7 +45,7 @@ export class Status {
 
   ofProcess(): ProcessStatus {
     const { options, log, database, writer, errors } = this.context
-    const { journal, replayer, recorder } = this.ingest
+    const { journal, replayer, recorder, flushMode } = this.ingest
     const { flushers } = this.ingest.queue
     const sum = (of: (flusher: Flusher) => number): number =>
       flushers.map(of).reduce((total, part) => total + part)
@@ -50,7 +57,8 @@ export class Status {
     return {
       sink: options.sink,
       sinks: log.sinkIds,
-      flushMode: options.flushMode,
+      flushMode: flushMode.name,
+      flushModeReason: flushMode.reason,
       healthy: !database.down && !flushers.some(({ failure, buffer }) => failure && buffer.size > 0),
       buffer: {
         events: sum(({ buffer }) => buffer.size),

@@ -19,7 +19,8 @@ export class SplitQueue implements EventQueue {
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
     const [inPostgres, external] = this.share(events)
     if (external.length === 0) return this.postgres.submit(events, wait)
-    if (wait || inPostgres.length === 0 || !this.tryQueueBoth(inPostgres, external, false))
+    const waits = wait || this.external.commitsFirst
+    if (waits || inPostgres.length === 0 || !this.tryQueueBoth(inPostgres, external, false))
       return this.external.submit(events, wait)
     // The disk may have filled up between the two parts.
     return this.journal.writable ? null : this.flush().then(() => null)
