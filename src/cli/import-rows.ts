@@ -39,7 +39,7 @@ export async function importRows(
   outlets: ImportOutlets,
 ): Promise<void> {
   const plan = new ColumnPlan(flags, outlets.note)
-  const rowEvents = new RowEvents(plan, flags)
+  const rowEvents = new RowEvents(plan, flags, outlets.note)
   const inFlight: Promise<void>[] = []
   let failure: { error: unknown } | undefined
   let batch: Batch = { events: [], origins: [], length: 0 }

@@ -229,3 +229,14 @@ it.each([
   expect(quantitiesOf(found)).toEqual([10])
   expect(found.counts).toMatchObject({ rows: 3, idle: 2, refused: 0 })
 })
+
+it("points out names that look alike, once, and changes none", async () => {
+  const names = ["tokens,a", "TOKENS,a", "TOKENS,b", "tokens.,b", "tokens,Zoe\u0308"]
+  const { events, notes } = await read(`meter,subject\n${names.join("\n")}`, { quantity: "1", occurredAt: AT })
+  expect(events.map(({ meter, subject }) => `${meter},${subject}`)).toEqual(names)
+  expect(notes).toEqual([
+    'The meters "tokens" and "TOKENS" look alike, but are counted apart.',
+    'The meters "tokens" and "tokens." look alike, but are counted apart.',
+    expect.stringContaining("has accents as separate characters"),
+  ])
+})

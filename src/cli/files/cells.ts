@@ -10,6 +10,8 @@ const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i
 
 export const isBlank = (cell: unknown): boolean => cell === undefined || cell === null || cell === ""
 
+export const isBlankAt = (cells: unknown[], index: number): boolean => index < 0 || isBlank(cells[index])
+
 /** Logs and reports write a dash where there is no number. */
 export const isNoQuantity = (cell: unknown): boolean =>
   isBlank(cell) || cell === "-" || cell === "–" || cell === "—"

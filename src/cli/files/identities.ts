@@ -18,12 +18,11 @@ export class Repeats {
    * The first of them has the key that the server derives from its facts, and each further one that key and its
    * ordinal. Neither depends on the file's name, order or spelling.
    */
-  numbered(event: ParsedEvent): ParsedEvent {
+  idOf(event: ParsedEvent): string | undefined {
     const { meter, subject, occurredAt, quantity, source, properties } = event
     const ordinal = this.seen.add(
       `${meter}\x1f${subject}\x1f${occurredAt}\x1f${quantity}\x1f${source ?? ""}\x1f${properties ?? ""}`,
     )
-    if (ordinal === 0) return event
-    return { ...event, idempotencyKey: `${toKeyedEvent(event, 0, { now: 0 }).key}#${ordinal + 1}` }
+    return ordinal === 0 ? undefined : `${toKeyedEvent(event, 0, { now: 0 }).key}#${ordinal + 1}`
   }
 }

@@ -4,11 +4,12 @@ import type { ParsedEvent } from "../../core/events/event"
 import { ChangedNumber } from "../../core/exact-json"
 import { isPlainObject } from "../../core/json"
 import { iso } from "../../core/time"
-import { isBlank, isNoQuantity, readName, readObject, readProperty, readText } from "./cells"
+import { isBlankAt, isNoQuantity, readName, readObject, readProperty, readText } from "./cells"
 import type { Binding, ColumnFlags, ColumnPlan, Field } from "./columns"
 import { idOfParts, Repeats } from "./identities"
 import { instantReader } from "./instants"
 import type { InstantFlags } from "./instants"
+import { Lookalikes } from "./lookalikes"
 import { quantityReader } from "./quantities"
 import type { QuantityFlags } from "./quantities"
 import { RowError } from "./row"
@@ -24,7 +25,7 @@ export type RowReading = { events: string[]; hasId: boolean } | "idle" | "total"
 const asItIs = (cell: unknown): unknown => cell
 
 function readCell<Value>(row: CellRow, index: number, read: (cell: unknown) => Value): Value | undefined {
-  if (index < 0 || isBlank(row.cells[index])) return undefined
+  if (isBlankAt(row.cells, index)) return undefined
   try {
     return read(row.cells[index])
   } catch (error) {
@@ -32,25 +33,12 @@ function readCell<Value>(row: CellRow, index: number, read: (cell: unknown) => V
   }
 }
 
-function toJson(event: ParsedEvent): string {
-  const { meter, subject, quantity, source, key, idempotencyKey, properties, metadata } = event
-  const json = JSON.stringify({
-    meter,
-    subject,
-    quantity,
-    occurredAt: iso(event.occurredAt!),
-    source,
-    key,
-    idempotencyKey,
-  })
-  if (!properties && !metadata) return json
-  return `${json.slice(0, -1)}${properties ? `,"properties":${properties}` : ""}${metadata ? `,"metadata":${metadata}` : ""}}`
-}
-
 /** Turns the rows of one file into events that have an identity. */
 export class RowEvents {
   private readonly repeats = new Repeats()
   private readonly totals: TotalRows
+  private readonly meterNames: Lookalikes
+  private readonly subjectNames: Lookalikes
   private readonly readTime: (cell: unknown) => Date
   private readonly readQuantity: (cell: unknown) => number
   private readonly fixedTime: Date | undefined
@@ -60,6 +48,7 @@ export class RowEvents {
   constructor(
     private readonly plan: ColumnPlan,
     private readonly flags: RowFlags,
+    note: (message: string) => void,
   ) {
     const readInstant = instantReader(flags)
     this.readTime = (cell) => {
@@ -68,6 +57,8 @@ export class RowEvents {
       return new Date(readInstant(typeof time === "string" ? time.trim() : JSON.stringify(time)))
     }
     this.readQuantity = quantityReader(flags)
+    this.meterNames = new Lookalikes("meter", note)
+    this.subjectNames = new Lookalikes("subject", note)
     this.totals = new TotalRows(flags)
     this.fixedTime = flags.occurredAt === undefined ? undefined : this.readTime(flags.occurredAt)
     this.fixedQuantity = flags.quantity === undefined ? undefined : this.readQuantity(flags.quantity)
@@ -84,19 +75,28 @@ export class RowEvents {
     if (this.totals.isUndatedTotal(cells, binding)) return "total"
     const quantities = this.quantitiesOf(row, quantityColumns)
     if (quantities.every((quantity) => quantity === undefined)) return "idle"
-    if (isBlank(cells[fields.key]) && this.totals.isTotal(cells, binding, quantities)) return "total"
+    if (isBlankAt(cells, fields.key) && this.totals.isTotal(cells, binding, quantities)) return "total"
 
-    const event = this.eventOf(row, binding, quantities[0])
-    const parsed =
-      meters.length === 0
-        ? [validate(event, columns, fields)]
-        : meters.flatMap((meter, index) =>
-            quantities[index] === undefined
-              ? []
-              : validate({ ...event, meter, quantity: quantities[index] }, columns, fields),
-          )
+    const event = this.eventOf(row, binding)
+    const parsed: ParsedEvent[] = []
+    for (const [index, quantity] of quantities.entries()) {
+      if (quantity === undefined) continue
+      event.meter = meters[index] ?? event.meter
+      event.quantity = quantity
+      parsed.push(validate(event, columns, fields))
+    }
+
     const hasId = Boolean(event.key ?? event.idempotencyKey)
-    return { events: parsed.map((one) => toJson(hasId ? one : this.repeats.numbered(one))), hasId }
+    const { key, properties, metadata } = event
+    const occurredAt = iso(parsed[0].occurredAt!)
+    const events = parsed.map((one) => {
+      const { meter, subject, quantity, source } = one
+      this.meterNames.check(meter)
+      this.subjectNames.check(subject)
+      const idempotencyKey = hasId ? one.idempotencyKey : this.repeats.idOf(one)
+      return JSON.stringify({ meter, subject, quantity, occurredAt, source, key, idempotencyKey, properties, metadata })
+    })
+    return { events, hasId }
   }
 
   private quantitiesOf(row: CellRow, quantityColumns: number[]): (number | undefined)[] {
@@ -108,7 +108,7 @@ export class RowEvents {
     )
   }
 
-  private eventOf(row: CellRow, binding: Binding, quantity: number | undefined): Record<Field, unknown> {
+  private eventOf(row: CellRow, binding: Binding): Record<Field, unknown> {
     const { flags } = this
     const { fields } = binding
     const occurredAt = this.fixedTime ?? readCell(row, fields.occurredAt, this.readTime)
@@ -120,7 +120,7 @@ export class RowEvents {
       key,
       meter: flags.meter ?? readCell(row, fields.meter, name),
       subject: flags.subject ?? readCell(row, fields.subject, name),
-      quantity,
+      quantity: undefined,
       occurredAt,
       source: flags.source ?? readCell(row, fields.source, name),
       idempotencyKey: key ? undefined : idOfRow(row, binding, occurredAt),
@@ -133,10 +133,9 @@ export class RowEvents {
     const object = readCell(row, fields.properties, readObject) ?? undefined
     if (properties.length === 0 || !isPlainObject(object ?? {})) return object
     const format = { typed: row.typed, decimalMark: this.flags.decimalMark }
-    const given = properties.flatMap((property) => {
-      const value = readCell(row, property.index, (cell) => readProperty(cell, property, format))
-      return value === undefined ? [] : [[property.name, value]]
-    })
+    const given = properties
+      .map((property) => [property.name, readCell(row, property.index, (cell) => readProperty(cell, property, format))])
+      .filter(([, value]) => value !== undefined)
     return { ...object, ...Object.fromEntries(given) }
   }
 }

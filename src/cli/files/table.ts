@@ -22,8 +22,8 @@ export async function* readTable(text: AsyncIterable<string>, plan: ColumnPlan):
         "The file is a JSON array. Put each event on a line of its own, as with: jq -c '.[]' FILE",
       )
     }
-    // By content, since a file may have any name or none. A comment may stand above the first object.
-    yield* /^(?:\s*(?:#|\/\/).*\n)?\s*\{/.test(head.slice(0, 1024).replaceAll("\r", ""))
+    // By content, since a file may have any name or none. A comment or a code fence may stand above the first object.
+    yield* /^(?:\s*(?:#|\/\/|```).*\n)?\s*\{/.test(head.slice(0, 1024).replaceAll("\r", ""))
       ? readNdjson(head, rest, plan)
       : readCsv(head, rest, plan)
   } finally {

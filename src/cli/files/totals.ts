@@ -1,4 +1,4 @@
-import { isBlank } from "./cells"
+import { isBlank, isBlankAt } from "./cells"
 import type { Binding } from "./columns"
 import { RowError } from "./row"
 
@@ -22,8 +22,9 @@ export class TotalRows {
 
   /** A row with a label and no time, in a file whose rows have times. It cannot be an event. */
   isUndatedTotal(cells: unknown[], { fields }: Binding): boolean {
+    if (fields.occurredAt < 0) return false
     const time = cells[fields.occurredAt]
-    return fields.occurredAt >= 0 && (isBlank(time) ? cells.some(isLabel) : isLabel(time))
+    return isBlank(time) ? cells.some(isLabel) : isLabel(time)
   }
 
   /** Takes each other row in turn. Throws for one that may be a total as well as an event. */
@@ -53,7 +54,7 @@ export class TotalRows {
     const equals = (sums: number[]): boolean =>
       quantities.every((quantity, index) => quantity === undefined || quantity === sums[index])
     const addsUp = quantityColumns.length > 0 && (equals(this.ofAll) || equals(this.sinceLastTotal))
-    const dated = !isBlank(cells[fields.occurredAt])
+    const dated = !isBlankAt(cells, fields.occurredAt)
     if (dated && !addsUp) return "event"
 
     // A column may say "total" in every row, as the name of what is measured.
