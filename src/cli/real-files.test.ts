@@ -232,7 +232,10 @@ it.each([
 
 it("points out names that look alike, once, and changes none", async () => {
   const names = ["tokens,a", "TOKENS,a", "TOKENS,b", "tokens.,b", "tokens,Zoe\u0308"]
-  const { events, notes } = await read(`meter,subject\n${names.join("\n")}`, { quantity: "1", occurredAt: AT })
+  const { events, notes } = await read(`meter,subject\n${names.join("\n")}`, {
+    quantity: "1",
+    occurredAt: AT,
+  })
   expect(events.map(({ meter, subject }) => `${meter},${subject}`)).toEqual(names)
   expect(notes).toEqual([
     'The meters "tokens" and "TOKENS" look alike, but are counted apart.',

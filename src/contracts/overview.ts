@@ -81,13 +81,14 @@ export type ListedSubject = z.infer<typeof ListedSubject>
 export const SubjectPage = z.object({ subjects: z.array(ListedSubject), nextCursor })
 export type SubjectPage = z.infer<typeof SubjectPage>
 
+const decimals = z.int().describe("How many of a quantity's last digits to show as a fraction.")
 const meterAndUnit = z.object({ meter: z.string(), unit: z.string().nullable() })
 
 export const UsageSettings = z.object({
   plans: z.array(z.string()),
   hasDefaultTerms: z.boolean().describe("Whether a subject without a plan has prices."),
   meters: z
-    .array(meterAndUnit.extend({ aggregation: z.enum(AGGREGATIONS) }))
+    .array(meterAndUnit.extend({ aggregation: z.enum(AGGREGATIONS), decimals }))
     .describe("The declared meters. Any other is a sum."),
 })
 export type UsageSettings = z.infer<typeof UsageSettings>

@@ -66,7 +66,7 @@ export function useSettings(): UseQueryResult<UsageSettings> {
 
 export function useMeter(meter: string): UsageSettings["meters"][number] {
   const declared = useSettings().data?.meters.find((one) => one.meter === meter)
-  return declared ?? { meter, aggregation: "sum", unit: null }
+  return declared ?? { meter, aggregation: "sum", unit: null, decimals: 0 }
 }
 
 export const backendUrl = (): string => new URL(__BACKEND_URL__ || "/", location.href).href.replace(/\/$/, "")

@@ -13,12 +13,17 @@ export class Lookalikes {
   check(name: string): void {
     if (this.seen.size >= MAX_NAMES || this.seen.has(name)) return
     this.seen.add(name)
-    const look = name.normalize("NFKC").toLowerCase().replace(/\p{Cf}|\.$/gu, "")
+    const look = name
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/\p{Cf}|\.$/gu, "")
     const other = this.byLook.get(look)
     if (other !== undefined) {
       this.note(`The ${this.field}s "${other}" and "${name}" look alike, but are counted apart.`)
     } else if (name !== name.normalize()) {
-      this.note(`The ${this.field} "${name}" has accents as separate characters, and is counted apart from its usual spelling.`)
+      this.note(
+        `The ${this.field} "${name}" has accents as separate characters, and is counted apart from its usual spelling.`,
+      )
     }
     this.byLook.set(look, other ?? name)
   }

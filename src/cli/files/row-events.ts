@@ -94,7 +94,17 @@ export class RowEvents {
       this.meterNames.check(meter)
       this.subjectNames.check(subject)
       const idempotencyKey = hasId ? one.idempotencyKey : this.repeats.idOf(one)
-      return JSON.stringify({ meter, subject, quantity, occurredAt, source, key, idempotencyKey, properties, metadata })
+      return JSON.stringify({
+        meter,
+        subject,
+        quantity,
+        occurredAt,
+        source,
+        key,
+        idempotencyKey,
+        properties,
+        metadata,
+      })
     })
     return { events, hasId }
   }
@@ -134,7 +144,10 @@ export class RowEvents {
     if (properties.length === 0 || !isPlainObject(object ?? {})) return object
     const format = { typed: row.typed, decimalMark: this.flags.decimalMark }
     const given = properties
-      .map((property) => [property.name, readCell(row, property.index, (cell) => readProperty(cell, property, format))])
+      .map((property) => [
+        property.name,
+        readCell(row, property.index, (cell) => readProperty(cell, property, format)),
+      ])
       .filter(([, value]) => value !== undefined)
     return { ...object, ...Object.fromEntries(given) }
   }

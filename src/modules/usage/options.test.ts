@@ -25,6 +25,11 @@ test("the journal stays outside the folder that a build wipes", () => {
 
 test.each([
   [{ batch_size: 1 }, "options.batch_size: is not a known field"],
+  [{ meters: { gb: { decimals: 1.5 } } }, "options.meters.gb.decimals"],
+  [
+    { meters: { users: { aggregation: "unique", property: "id", decimals: 2 } } },
+    "users.decimals: must be 0",
+  ],
   [{ flushMode: "fast" }, "options.flushMode"],
   [{ flushIntervalMs: "5000" }, "options.flushIntervalMs"],
   [

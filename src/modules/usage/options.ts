@@ -4,7 +4,7 @@ import { z } from "zod"
 import { messageOf, UsageError } from "../../core/errors"
 import { AGGREGATIONS } from "../../core/events/selection"
 import * as input from "../../core/input"
-import { CURRENCY_REQUIRED, givenTermsSchema, lacksCurrency } from "../../core/rating/terms"
+import { CURRENCY_REQUIRED, givenTermsSchema, lacksCurrency, meterDecimals } from "../../core/rating/terms"
 import { HOUR_MS } from "../../core/time"
 
 export const USAGE_MODULE = "usage"
@@ -20,11 +20,16 @@ const meterSchema = z
     aggregation: z.enum(AGGREGATIONS).default("sum"),
     property: input.propertyName.optional(),
     unit: input.name.optional(),
+    decimals: meterDecimals.optional(),
     sink: input.name.optional(),
   })
   .refine((meter) => (meter.aggregation === "unique") === (meter.property !== undefined), {
     path: ["property"],
     error: 'is needed by the aggregation "unique", and by no other',
+  })
+  .refine((meter) => meter.aggregation !== "unique" || !meter.decimals, {
+    path: ["decimals"],
+    error: "must be 0 for a count of distinct values",
   })
 
 const billingSchema = givenTermsSchema.extend({ closeDelayMs: z.int().nonnegative().optional() })

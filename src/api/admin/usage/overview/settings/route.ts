@@ -11,10 +11,11 @@ export const GET = adminRoute({
   handle: async ({ usage: { options } }) => ({
     plans: Object.keys(options.plans),
     hasDefaultTerms: options.billing.currency !== undefined,
-    meters: Object.entries(options.meters).map(([meter, { aggregation, unit }]) => ({
+    meters: Object.entries(options.meters).map(([meter, { aggregation, unit, decimals = 0 }]) => ({
       meter,
       aggregation,
       unit: unit ?? null,
+      decimals,
     })),
   }),
 })
