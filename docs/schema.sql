@@ -98,6 +98,11 @@ CREATE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TA
 CREATE TRIGGER usage_log_refuse_moved AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_moved();
 CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
 
+create table usage_long_lock (
+  subject_id integer not null,
+  PRIMARY KEY (subject_id)
+);
+
 create table usage_metadata (
   occurred_ms bigint not null,
   subject_id integer not null,

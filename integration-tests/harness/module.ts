@@ -30,11 +30,12 @@ export async function startModule(
   databaseUrl: string,
   options: UsagePluginOptions = {},
   code: ModuleCode = source,
+  schema?: string,
 ): Promise<RunningModule> {
   const ownJournal = options.journalDir ? null : mkdtempSync(path.join(tmpdir(), "usage-journal-"))
   // The default mode depends on this machine's disk. A test of that gives `flushMode: undefined`.
   const settings: UsagePluginOptions = { journalDir: ownJournal!, flushMode: "buffered", ...options }
-  const knex = ModulesSdkUtils.createPgConnection({ clientUrl: databaseUrl })
+  const knex = ModulesSdkUtils.createPgConnection({ clientUrl: databaseUrl, schema })
   const emitted: RunningModule["emitted"] = []
   const warnings: string[] = []
   const infos: string[] = []

@@ -11,7 +11,7 @@ export const PGBOUNCER =
 export type Pooler = { url: string; close(): Promise<void> }
 
 /** PgBouncer in transaction mode, with fewer server connections than a Medusa process has clients. */
-export async function startPgBouncer(databaseUrl: string): Promise<Pooler> {
+export async function startPgBouncer(databaseUrl: string, poolSize = 4): Promise<Pooler> {
   if (!PGBOUNCER) throw new Error("PgBouncer is not installed: apt-get install pgbouncer")
   const url = new URL(databaseUrl)
   const port = await freePort()
@@ -30,7 +30,7 @@ unix_socket_dir =
 auth_type = scram-sha-256
 auth_file = ${users}
 pool_mode = transaction
-default_pool_size = 4
+default_pool_size = ${poolSize}
 server_round_robin = 1
 server_login_retry = 1
 log_connections = 0

@@ -50,6 +50,10 @@ export type Counter = Window & {
   announced: string[]
 }
 
+export function emptyCounter(per: QuotaPer, window: Window): Counter {
+  return { per, ...window, used: 0, corrected: 0, granted: 0, announced: [] }
+}
+
 export type Pair = { subject: string; meter: string }
 
 /** Where a subject stands on one meter. Quotas with the same `per` share a counter. */

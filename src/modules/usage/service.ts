@@ -79,8 +79,9 @@ export class UsageModuleService {
     return this.parts.directory.list(input)
   }
 
-  getCustomerUsage(subject: string): Promise<Overview.CustomerUsage> {
-    return this.parts.customerView.get(subject)
+  /** Pass a `signal` to stop the work when nobody waits for it any more. */
+  getCustomerUsage(subject: string, { signal }: { signal?: AbortSignal } = {}): Promise<Overview.CustomerUsage> {
+    return this.parts.customerView.get(subject, signal)
   }
 
   getStatus(): Promise<Status.UsageStatus> {

@@ -19,6 +19,9 @@ export const GET = route({
     parse(querySchema, query)
     const subject = await storefront.subject(req.auth_context.actor_id, req.scope)
     if (subject == null) throw new UsageError("not_found", "This customer has no usage.")
-    return usage.getCustomerUsage(subject)
+    const gone = new AbortController()
+    if (res.closed) gone.abort()
+    res.once("close", () => gone.abort())
+    return usage.getCustomerUsage(subject, { signal: gone.signal })
   },
 })

@@ -1,20 +1,19 @@
+import { AsyncLocalStorage } from "node:async_hooks"
 import { isUnavailable } from "../../../core/errors"
-import { columnTypes, cut, translate } from "./driver"
+import { whenFree } from "./busy"
+import { cancelStatement, columnTypes, cut, translate } from "./driver"
 import type { Connection, Pool } from "./driver"
 import { SHARDS } from "./shards"
 import { Slots } from "./slots"
 import type { Sql } from "./sql"
+import { sessionOn } from "./transaction"
+import type { Query } from "./transaction"
 import { Watchdog } from "./watchdog"
 import type { Operation } from "./watchdog"
 
-// The timeout frees the subjects that a frozen or cut-off process has locked.
-const BEGIN = "begin isolation level read committed; set local idle_in_transaction_session_timeout = '10s'"
-
-type Query = Sql["query"]
-
 /**
  * The host's connection pool, of which metering takes at most half. Each kind of work has a lane of its own,
- * so that a long read delays neither a flush nor a quota decision.
+ * so that a long read delays no flush, quota decision or bill.
  */
 export class Database {
   readonly appends: Sql
@@ -24,17 +23,25 @@ export class Database {
   readonly reads: Sql
   /** Every change but appends and decisions: periods, subscriptions, corrections and erasures. */
   readonly writes: Sql
+  /** For `underLongLock`. One at a time, which leaves a connection to the other writes. */
+  readonly longWrites: Sql
   private readonly share: Slots
   private readonly watchdog: Watchdog
+  private readonly readSignal = new AsyncLocalStorage<AbortSignal>()
 
   constructor(readonly pool: Pool) {
     const share = Math.max(1, Math.floor((pool.pool?.max ?? 10) / 2))
     this.share = new Slots(share)
     this.watchdog = new Watchdog(pool)
-    this.appends = this.lane(SHARDS, "short")
-    this.decisions = this.lane(1, "short")
-    this.checks = this.lane(1, "short")
-    this.writes = this.reads = this.lane(Math.max(1, share - 3), "long")
+    this.appends = this.shortLane(SHARDS)
+    this.decisions = this.shortLane(1)
+    this.checks = this.shortLane(1)
+    // Together they leave a connection to the short lanes.
+    const long = new Slots(Math.max(1, share - 1))
+    const writes = new Slots(SHARDS)
+    this.reads = this.longLane([new Slots(Math.max(1, share - 3)), long], () => this.readSignal.getStore())
+    this.writes = this.longLane([writes, long])
+    this.longWrites = this.longLane([new Slots(1), writes, long])
   }
 
   /** Known not to answer, as opposed to busy. */
@@ -47,20 +54,28 @@ export class Database {
     this.watchdog.stop()
   }
 
-  /** A way to the database for one kind of work, which takes at most `width` connections. */
-  lane(width: number, patience: Operation["patience"]): Sql {
-    const slots = new Slots(width)
-    return {
-      query: (text, values) => this.run(slots, patience, (query) => query(text, values)),
-      transaction: (work) => this.run(slots, patience, (query) => inTransaction(query, work)),
-    }
+  /** Once `signal` aborts, the statements that `work` runs on `reads` fail, and the server stops working on them. */
+  cancelReadsOn<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    return this.readSignal.run(signal, work)
+  }
+
+  /** For work that serves many subjects at once. It fails with `SubjectsBusy`, so that it can go on without them. */
+  shortLane(width: number): Sql {
+    const lane = [new Slots(width)]
+    return sqlOf((work) => this.run(lane, "short", work))
+  }
+
+  private longLane(lane: Slots[], signal?: () => AbortSignal | undefined): Sql {
+    return sqlOf((work) => whenFree(() => this.run(lane, "long", work, signal?.())))
   }
 
   private run<Result>(
-    lane: Slots,
+    lane: Slots[],
     patience: Operation["patience"],
-    work: (query: Query) => Promise<Result>,
+    work: (sql: Sql) => Promise<Result>,
+    signal?: AbortSignal,
   ): Promise<Result> {
+    if (signal?.aborted) return Promise.reject(signal.reason)
     let connection: Connection | undefined
     let failure: Error | undefined
     const { promise: aborted, reject } = Promise.withResolvers<never>()
@@ -96,12 +111,12 @@ export class Database {
     const use = async (): Promise<Result> => {
       const held: Slots[] = []
       try {
-        for (const slots of [lane, this.share]) {
+        for (const slots of [...lane, this.share]) {
           await slots.take(aborted)
           held.push(slots)
         }
         connection = await this.pool.acquireConnection().catch((error) => Promise.reject(translate(error)))
-        return await work(query)
+        return await work(await sessionOn(this.pool, connection!, query))
       } finally {
         if (connection) void this.pool.releaseConnection(connection)
         connection = undefined
@@ -109,31 +124,22 @@ export class Database {
       }
     }
 
+    const cancel = (): void => {
+      if (operation.statement) cancelStatement(operation.statement.connection)
+      operation.abort(signal!.reason)
+    }
+    signal?.addEventListener("abort", cancel)
     this.watchdog.watch(operation)
-    return Promise.race([use(), aborted]).finally(() => this.watchdog.forget(operation))
+    return Promise.race([use(), aborted]).finally(() => {
+      signal?.removeEventListener("abort", cancel)
+      this.watchdog.forget(operation)
+    })
   }
 }
 
-async function inTransaction<Result>(query: Query, work: (sql: Sql) => Promise<Result>): Promise<Result> {
-  let hasBegun = false
-  const transaction: Sql = {
-    async query(text, values) {
-      if (hasBegun) return query(text, values)
-      hasBegun = true
-      // A first statement that has no parameters can share the round trip.
-      if (!values) return query(`${BEGIN}; ${text}`)
-      await query(BEGIN)
-      return query(text, values)
-    },
-    transaction: (nested) => nested(transaction),
-  }
-  try {
-    const result = await work(transaction)
-    if (hasBegun) await query("commit")
-    return result
-  } catch (error) {
-    // If this fails the connection is cut, which also rolls back.
-    if (hasBegun) await query("rollback").catch(() => {})
-    throw error
+function sqlOf(run: <Result>(work: (sql: Sql) => Promise<Result>) => Promise<Result>): Sql {
+  return {
+    query: (text, values) => run((sql) => sql.query(text, values)),
+    transaction: (work) => run((sql) => sql.transaction(work)),
   }
 }

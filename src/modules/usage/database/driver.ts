@@ -1,6 +1,7 @@
 import { connect } from "node:net"
-import type { Client, ClientConfig, CustomTypesConfig } from "pg"
+import type { Client, ClientConfig, CustomTypesConfig, DatabaseError } from "pg"
 import { UsageError } from "../../../core/errors"
+import { SubjectsBusy } from "./busy"
 
 /** `processID` is the server's, unless a pooler stands between. knex drops a connection that is marked disposed. */
 export type Connection = Client & { processID: number; secretKey: number; __knex__disposed?: unknown }
@@ -64,12 +65,14 @@ export function unavailable(cause: string): UsageError {
 
 // Lost connections, lack of resources, shutdowns, a read-only standby, and transactions that lost a race.
 const PASSING = /^(08|28|3D|40|53|55P03|57|58|25006|25P03)/
+const SUBJECTS_BUSY = "USG01"
 const NOT_MIGRATED = ["42P01", "42883"]
 
 export function translate(error: unknown): Error {
-  const { code, severity, message } = error as { code?: string; severity?: string; message: string }
+  const { code, severity, message, detail } = error as DatabaseError
   // A socket's message names the server's address, so only its code is passed on.
   if (!severity || !code) return unavailable(code ?? "the connection was lost")
+  if (code === SUBJECTS_BUSY) return new SubjectsBusy(new Set(JSON.parse(detail!)))
   if (PASSING.test(code)) return unavailable(/^(08|28|3D)/.test(code) ? `SQLSTATE ${code}` : message)
   return new StatementError(
     code,

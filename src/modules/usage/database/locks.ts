@@ -1,3 +1,4 @@
+import type { Database } from "./database"
 import type { Sql } from "./sql"
 
 export type Locked = { ids: number[]; now: number }
@@ -31,4 +32,25 @@ export async function databaseNow(sql: Sql): Promise<number> {
 export async function drawWatermark(transaction: Sql): Promise<number> {
   const [{ next }] = await transaction.query<{ next: number }>("select nextval('usage_sequence') as next")
   return next
+}
+
+/** As `underSubjectLock`, for work that may take long. Batches then leave the subject out, and do not wait for it. */
+export async function underLongLock<Result>(
+  database: Database,
+  subject: string,
+  work: (transaction: Sql, subjectId: number, now: number) => Promise<Result>,
+): Promise<Result> {
+  // Committed first, since others look for this row before they look for the advisory lock.
+  const id = await underSubjectLock(database.writes, subject, async (sql, subjectId) => {
+    await sql.query("insert into usage_long_lock values ($1) on conflict do nothing", [subjectId])
+    return subjectId
+  })
+  return database.longWrites.transaction(async (transaction) => {
+    await transaction.query("select pg_advisory_xact_lock('usage_long_lock'::regclass::oid::integer, $1)", [id])
+    // Another sink may take this long to read a large subject.
+    await transaction.query("set local idle_in_transaction_session_timeout = '10min'")
+    const result = await underSubjectLock(transaction, subject, work)
+    await transaction.query("delete from usage_long_lock where subject_id = $1", [id])
+    return result
+  })
 }

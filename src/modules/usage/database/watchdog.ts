@@ -92,15 +92,19 @@ export class Watchdog {
     connection.on("error", () => {})
     // After the next poll, so that a stalled event loop is not taken for a silent server.
     const timeout = setTimeout(() => setImmediate(cut, connection), PROBE_TIMEOUT_MS)
+    let connected = false
     try {
       await connection.connect()
+      connected = true
       const { rows } = await connection.query<{ pid: number; busy: number[] }>(
         "select pg_backend_pid() as pid, array(select pid from pg_stat_activity where state not like 'idle%') as busy",
       )
       return { answered: true, busy: rows[0].pid === connection.processID ? rows[0].busy : null }
     } catch (error) {
       const { code } = error as { code?: string }
-      return code === TOO_MANY_CONNECTIONS
+      // A pooler whose servers are all in use lets a client in, and makes its query wait until we give up.
+      const queued = connected && connection.__knex__disposed !== undefined
+      return queued || code === TOO_MANY_CONNECTIONS
         ? { answered: true, busy: null }
         : { answered: false, cause: code ?? "no answer" }
     } finally {

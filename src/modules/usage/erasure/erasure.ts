@@ -6,7 +6,7 @@ import { parse } from "../../../core/input"
 import { ALL_TIME, iso } from "../../../core/time"
 import { freeze } from "../billing/freeze"
 import type { Context } from "../context"
-import { underSubjectLock } from "../database/locks"
+import { underLongLock, underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
 import { markCleared, markErased } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
@@ -36,9 +36,9 @@ export class Erasure {
 
   async clearHistory(input: unknown): Promise<ClearedHistory> {
     const { subject, before } = parse(clearHistorySchema, input)
-    await this.catchUp.beforeRead()
-    const cleared = await underSubjectLock(
-      this.context.database.writes,
+    await this.catchUp.beforeRead({ subject })
+    const cleared = await underLongLock(
+      this.context.database,
       subject,
       async (sql, subjectId, now) => {
         // The cutoff stops at now: usage that has not happened yet keeps its metadata.
@@ -73,9 +73,7 @@ export class Erasure {
 
     // The same again for what has arrived meanwhile, now under the lock from start to end.
     await this.catchUp.beforeBilling()
-    const erased = await underSubjectLock(database.writes, subject, async (sql, _, now) => {
-      // Another sink may take this long to read a large subject.
-      await sql.query("set local idle_in_transaction_session_timeout = '10min'")
+    const erased = await underLongLock(database, subject, async (sql, _, now) => {
       await endPeriods(this.context, sql, { subject, subjectId, now })
       await this.bill(sql, subjectId)
       await keepKeys(this.context.log, sql, subject, kept)

@@ -6,6 +6,8 @@ import type { OnWritten } from "./inbox"
 import type { Journal } from "./journal"
 import type { Replayer } from "./replay"
 
+export type Scope = { meter?: string; subject?: string | null }
+
 /** Brings the log up to date with what has been accepted, before something reads it. */
 export class CatchUp {
   private inboxInUse = false
@@ -16,24 +18,24 @@ export class CatchUp {
     private readonly onWritten: OnWritten,
   ) {}
 
-  /** With `meter`, for a read of that meter alone. */
-  async beforeRead(meter?: string): Promise<void> {
-    await this.ingest.queue.flush(meter)
-    await this.drainInbox()
+  /** A read of one meter or one subject need not wait for events that are held up for another. */
+  async beforeRead(scope: Scope = {}): Promise<void> {
+    await this.ingest.queue.flush(scope.meter)
+    await this.drainInbox(scope.subject)
   }
 
   /** As `beforeRead` and then `read`, but in one round trip for a host that has never metered a table. */
   async readCurrent<Result extends { behind?: boolean }>(
-    meter: string,
+    scope: Scope,
     read: () => Promise<Result>,
   ): Promise<Result> {
     if (!this.inboxInUse) {
-      await this.ingest.queue.flush(meter)
+      await this.ingest.queue.flush(scope.meter)
       const result = await read()
       if (!result.behind) return result
       this.inboxInUse = true
     }
-    await this.beforeRead(meter)
+    await this.beforeRead(scope)
     return read()
   }
 
@@ -52,7 +54,8 @@ export class CatchUp {
     this.ingest.journal.database = hashParts([installation, name]).slice(0, 16)
   }
 
-  async drainInbox(sql = this.context.database.reads): Promise<void> {
-    if (await inboxHasRows(sql)) await drainInbox(this.context, this.onWritten)
+  async drainInbox(subject?: string | null): Promise<void> {
+    if (await inboxHasRows(this.context.database.checks))
+      await drainInbox(this.context, this.onWritten, subject ?? undefined)
   }
 }

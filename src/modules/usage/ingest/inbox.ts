@@ -5,6 +5,7 @@ import type { KeyedEvent } from "../../../core/events/event"
 import { MAX_NAME_LENGTH } from "../../../core/input"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import { SubjectsBusy } from "../database/busy"
 import { databaseNow } from "../database/locks"
 import type { Sql } from "../database/sql"
 import type { WriteStatus } from "../log/log-writer"
@@ -64,19 +65,21 @@ export async function inboxHasRows(sql: Sql): Promise<boolean> {
 
 export type OnWritten = (events: KeyedEvent[], statuses: WriteStatus[]) => void
 
-/** Moves what metered tables have committed so far into the log. */
-export async function drainInbox(context: Context, onWritten: OnWritten): Promise<void> {
+/** Moves what metered tables have committed so far into the log. With `onlyFor`, it waits for no other subject. */
+export async function drainInbox(context: Context, onWritten: OnWritten, onlyFor?: string): Promise<void> {
   const { database, writer } = context
   const startedAt = await databaseNow(database.writes)
+  const skipped: string[] = []
   for (let moved = ROWS_AT_ONCE; moved === ROWS_AT_ONCE;) {
     moved = await database.writes.transaction(async (sql) => {
       // One at a time, so that a read waits for rows that another process is moving.
       await sql.query("select pg_advisory_xact_lock('usage_inbox'::regclass::oid::bigint)")
       const rows = await sql.query<InboxRow>(
-        `delete from usage_inbox where ctid = any (array(select ctid from usage_inbox where occurred_ms <= $1 limit $2))
+        `delete from usage_inbox where ctid = any (array(select ctid from usage_inbox
+           where occurred_ms <= $1 and (subject = any ($4)) is not true limit $2))
          returning occurred_ms as "occurredAt", meter, left(subject, $3) as subject,
            usage_inbox_quantity(quantity) as quantity, left(quantity, $3) as given, source, problem`,
-        [startedAt, ROWS_AT_ONCE, MAX_NAME_LENGTH + 1],
+        [startedAt, ROWS_AT_ONCE, MAX_NAME_LENGTH + 1, skipped],
       )
       const events: KeyedEvent[] = []
       const problems: NewProblem[] = []
@@ -87,7 +90,14 @@ export async function drainInbox(context: Context, onWritten: OnWritten): Promis
           problems.push(toProblem(row, error))
         }
       }
-      onWritten(events, await writer.appendOrSetAside(withSavepoints(sql), events))
+      try {
+        onWritten(events, await writer.appendOrSetAside(withSavepoints(sql), events))
+      } catch (error) {
+        // The lane tries the transaction again.
+        if (error instanceof SubjectsBusy && onlyFor !== undefined)
+          skipped.push(...[...error.subjects].filter((subject) => subject !== onlyFor))
+        throw error
+      }
       await reportProblems(sql, problems)
       writer.counts.set_aside += problems.length
       if (problems.length > 0)

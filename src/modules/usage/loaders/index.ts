@@ -6,6 +6,7 @@ import { ContainerRegistrationKeys, ModulesSdkUtils } from "@medusajs/framework/
 import { isUnavailable } from "../../../core/errors"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
+import { requireUtf8 } from "../database/encoding"
 import { checkPlacement } from "../log/external/boot-checks"
 import { loadSinks } from "../log/external/load-sinks"
 import { parseOptions, USAGE_MODULE } from "../options"
@@ -36,6 +37,7 @@ export async function sinksLoader({ container, options: given, logger }: LoaderO
   )
   const warn = (message: string): void => (logger ?? console).warn(`medusa-usage: ${message}`)
   try {
+    await requireUtf8(database.checks)
     await checkPlacement(database.checks, options, warn)
   } catch (error) {
     // Appends and reads go by the database's record in any case, so an outage need not stop the boot.

@@ -34,7 +34,7 @@ export class Maintenance {
       await this.ingest.replayer.replay(Date.now() - options.flushIntervalMs)
     } finally {
       // These need only Postgres, and a replay may have failed on another sink.
-      await this.catchUp.drainInbox(database.checks)
+      await this.catchUp.drainInbox()
       await this.thresholds.check()
       if (await outbox.hasMessages(database.checks)) await outbox.deliver()
     }

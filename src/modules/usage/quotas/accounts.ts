@@ -1,6 +1,6 @@
 import type { PlanAssignment } from "../../../contracts/periods"
 import type { ThresholdReached } from "../../../contracts/quotas"
-import { counterFor, dueThresholds, pairId, quotaWindow } from "../../../core/quotas/quota"
+import { counterFor, dueThresholds, emptyCounter, pairId, quotaWindow } from "../../../core/quotas/quota"
 import type { Account, Counter, Pair } from "../../../core/quotas/quota"
 import { QUOTA_WINDOWS } from "../../../core/rating/terms"
 import type { Quota, QuotaPer } from "../../../core/rating/terms"
@@ -8,6 +8,7 @@ import { iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
+import { inboxHasRows } from "../ingest/inbox"
 import { UsageEvents } from "../notices/events"
 import { whyNoQuota } from "../options"
 import type { UsageOptions } from "../options"
@@ -101,8 +102,14 @@ export function distinctPairs(pairs: Pair[]): Pair[] {
 /** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
 async function peekAccounts(context: Context, sql: Sql, pairs: Pair[]): Promise<(Account | null)[]> {
   const plans = await context.plans.read(sql)
-  return (await readFacts(sql, pairs, false)).map((facts, index) => {
+  let found = await readFacts(sql, pairs, false)
+  // A look at a subject that has used nothing must not create it. Its first usage may be waiting in the inbox.
+  const unseenAreUnused = found.some(({ subjectId }) => subjectId === null) && !(await inboxHasRows(sql))
+  if (unseenAreUnused) found = await readFacts(sql, pairs, false)
+  return found.map((facts, index) => {
     const { account, missing } = accountOf(context.options, plans, pairs[index], facts)
+    if (facts.subjectId === null && unseenAreUnused)
+      return { ...account, counters: missing.map(({ per, ...window }) => emptyCounter(per, window)) }
     return periodIsDue(facts) || missing.length > 0 ? null : account
   })
 }

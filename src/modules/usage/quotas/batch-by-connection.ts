@@ -1,4 +1,5 @@
 import type { Context } from "../context"
+import { whenFree } from "../database/busy"
 import type { Transactions } from "../database/sql"
 import type { OfMeter } from "../log/event-log"
 import { Batcher } from "./batcher"
@@ -15,6 +16,6 @@ export function batchByConnection<Request, Answer>(
     const connection = log.connectionFor?.(writes) ?? database.decisions
     if (!batchers.has(connection))
       batchers.set(connection, new Batcher((requests) => run(connection, requests)))
-    return batchers.get(connection)!.ask(request)
+    return whenFree(() => batchers.get(connection)!.ask(request))
   }
 }

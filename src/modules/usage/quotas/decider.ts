@@ -2,6 +2,7 @@ import { isUnavailable } from "../../../core/errors"
 import { decisionOf } from "../../../core/quotas/quota"
 import type { Account } from "../../../core/quotas/quota"
 import type { Context } from "../context"
+import { aroundBusy } from "../database/busy"
 import { isolate } from "../database/isolate"
 import type { Sql, Transactions } from "../database/sql"
 import type { EventQueue } from "../ingest/flusher"
@@ -42,12 +43,15 @@ export class Decider {
   decide(connection: Transactions, claims: Claim[]): Promise<(Answer | Error)[]> {
     return isolate<Claim, Answer | Error>(
       claims,
-      async (some) =>
-        (await ifReachable(this.context, () => this.underLock(connection, some))) ??
-        some.map((claim) => this.offline(claim)),
+      (some) => aroundBusy(some, (claim) => [claim], (free) => this.decideTogether(connection, free)),
       () => true,
       (_, error) => error as Error,
     )
+  }
+
+  private async decideTogether(connection: Transactions, claims: Claim[]): Promise<Answer[]> {
+    const decided = await ifReachable(this.context, () => this.underLock(connection, claims))
+    return decided ?? claims.map((claim) => this.offline(claim))
   }
 
   private async underLock(connection: Transactions, claims: Claim[]): Promise<Answer[]> {

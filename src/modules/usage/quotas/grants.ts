@@ -18,7 +18,7 @@ export class Grants {
     const request = parse(grantSchema, input)
     const { subject, meter, quantity } = request
     const key = idOf("grant", meter, request.idempotencyKey)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead(request)
 
     return this.context.database.writes.transaction(async (sql) => {
       const { now, all } = await lockAccounts(this.context, sql, [request])

@@ -1,18 +1,12 @@
 import { LRUCache } from "lru-cache"
 import type { KeyedEvent } from "../../../core/events/event"
-import { pairId, quotaWindow, raise } from "../../../core/quotas/quota"
-import type { Account, Counter, Pair } from "../../../core/quotas/quota"
-import type { QuotaPer } from "../../../core/rating/terms"
-import type { Window } from "../../../core/time"
+import { emptyCounter, pairId, quotaWindow, raise } from "../../../core/quotas/quota"
+import type { Account, Pair } from "../../../core/quotas/quota"
 import type { PlanCatalogue } from "../plans/catalogue"
 import { noteTaken } from "./claims"
 import type { Claim, Hold, KeyedEventFacts, Outcome, Taken } from "./claims"
 
 const MOST_REMEMBERED = 50_000
-
-function emptyCounter(per: QuotaPer, window: Window): Counter {
-  return { per, ...window, used: 0, corrected: 0, granted: 0, announced: [] }
-}
 
 /** What this process last saw of each account, to decide from while the database is unreachable. */
 export class LastSeen {

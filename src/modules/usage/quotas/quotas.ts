@@ -7,6 +7,7 @@ import { parse } from "../../../core/input"
 import { decisionOf, judge } from "../../../core/quotas/quota"
 import type { Pair } from "../../../core/quotas/quota"
 import type { Context } from "../context"
+import { aroundBusy, whenFree } from "../database/busy"
 import { databaseNow } from "../database/locks"
 import type { EventQueue } from "../ingest/flusher"
 import { checkAggregation } from "../ingest/meter-rules"
@@ -23,7 +24,7 @@ type Question = Pair & { quantity: number }
 
 export class Quotas {
   private readonly claim: Batched<Claim, Answer>
-  private readonly questions = new Batcher<Question, QuotaDecision>((questions) => this.answer(questions))
+  private readonly questions = new Batcher<Question, QuotaDecision>((questions) => aroundBusy(questions, (question) => [question], (free) => this.answer(free)))
 
   constructor(
     private readonly context: Context,
@@ -73,7 +74,8 @@ export class Quotas {
   }
 
   async check(input: unknown): Promise<QuotaDecision> {
-    return this.questions.ask(parse(checkQuotaSchema, input))
+    const question = parse(checkQuotaSchema, input)
+    return whenFree(() => this.questions.ask(question))
   }
 
   private async answer(questions: Question[]): Promise<QuotaDecision[]> {

@@ -5,6 +5,7 @@ import { settlementKey } from "../../../core/events/key"
 import { camelCaseKeys, parse } from "../../../core/input"
 import { isPlainObject } from "../../../core/json"
 import type { Context } from "../context"
+import { aroundBusy } from "../database/busy"
 import { isolate } from "../database/isolate"
 import { lockSubjects } from "../database/locks"
 import type { Transactions } from "../database/sql"
@@ -43,8 +44,7 @@ export class Settlements {
     this.store = batchByConnection(context, (connection, requests) =>
       isolate<Request, Settled | null | Error>(
         requests,
-        async (some) =>
-          (await ifReachable(context, () => this.commit(connection, some))) ?? some.map(() => null),
+        (some) => aroundBusy(some, ({ events }) => events, async (free) => (await ifReachable(context, () => this.commit(connection, free))) ?? free.map(() => null)),
         () => true,
         (_, error) => error as Error,
       ),

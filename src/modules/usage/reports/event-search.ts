@@ -25,7 +25,7 @@ export class EventSearch {
   async search(input: unknown): Promise<FoundEventPage> {
     const request = parse(searchEventsSchema, input)
     const position = decodeCursor(eventPosition, request.cursor)
-    await this.catchUp.beforeRead(request.meter)
+    await this.catchUp.beforeRead(request)
     const found = await this.find(request, position && { occurredAt: position[0], key: position[1] })
     const { rows, nextCursor } = pageOf(found, request.limit, (last) => [last.occurredAt, last.key])
     return { events: await this.withRemaining(rows), nextCursor }

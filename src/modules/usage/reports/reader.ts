@@ -36,7 +36,7 @@ export class Reader {
   async aggregate(input: unknown): Promise<Reading.UsageSnapshot> {
     const { options, log, database } = this.context
     const selection = selectionOf(options, parse(Reading.aggregateSchema, input))
-    const measure = await this.catchUp.readCurrent(selection.meter, async () => {
+    const measure = await this.catchUp.readCurrent(selection, async () => {
       const asked = [{ ...selection, withoutHours: true }]
       return (await log.measure(database.reads, asked, { fromRows: false }))[0]
     })
@@ -54,7 +54,7 @@ export class Reader {
       limit: request.limit + 1,
       withMetadata: true,
     }
-    await this.catchUp.beforeRead(query.meter)
+    await this.catchUp.beforeRead(query)
     const found = request.idempotencyKey
       ? await this.findByIdempotencyKey(query, request.idempotencyKey)
       : await log.list(database.reads, query)
@@ -68,7 +68,7 @@ export class Reader {
     const groupBy = [request.groupBy ?? []].flat()
     const named = groupBy.filter((name) => name !== "subject")
     const edges = bucketEdges(request, request.interval, request.timeZone)
-    await this.catchUp.beforeRead(request.meter)
+    await this.catchUp.beforeRead(request)
     const cells = await log.breakdown(database.reads, {
       ...selectionOf(options, request),
       edges,

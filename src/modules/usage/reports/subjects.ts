@@ -21,7 +21,7 @@ export class Subjects {
   async get(given: unknown): Promise<SubjectOverview> {
     const { database, options, plans } = this.context
     const subject = parse(name, given, "subject")
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead({ subject })
     const [subjectId] = await subjectIds(database.reads, [subject])
     const now = await databaseNow(database.reads)
     const next = subjectId === null ? null : await readSubscription(database.reads, subjectId)

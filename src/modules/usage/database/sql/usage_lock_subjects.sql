@@ -6,6 +6,7 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off s
 set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   hashes bytea[] := array(select usage_subject_hash(name) from unnest(names) as name);
+  busy json;
 begin
   -- A restore makes indexes and triggers last. A write before then could count twice, or miss its rollup.
   if to_regclass('usage_log_key') is null or not exists (
@@ -20,6 +21,15 @@ begin
     on conflict do nothing;
     ids := array(select coalesce(n.id, (select id from usage_subject where hash = n.hash))
       from unnest(ids, hashes) as n(id, hash));
+  end if;
+
+  -- A batch that waited for a long lock would hold up all its other subjects, so the caller is told at once.
+  if exists (select from usage_long_lock) then
+    select json_agg(names[array_position(ids, subject_id)]) into busy from usage_long_lock
+    where case when subject_id = any (ids) then not pg_try_advisory_xact_lock_shared(tableoid::integer, subject_id) end;
+    if busy is not null then
+      raise exception 'a subject is locked for a long time' using errcode = 'USG01', detail = busy;
+    end if;
   end if;
 
   select bool_or(erased_ms is not null or cleared_before_ms is not null) into has_cutoffs

@@ -48,7 +48,7 @@ export class RoutedLog implements EventLog {
     database: Database,
   ) {
     this.sinkIds = [...byId.keys()]
-    this.externalAppends = database.lane(1, "short")
+    this.externalAppends = database.shortLane(1)
     this.all = [...byId.values()]
     this.postgres = this.named(POSTGRES_SINK)
   }
