@@ -14,15 +14,24 @@ const ledger = useLedger({
 const window = { meter: "calls", from: "2020-01-01T00:00:00Z", to: "2100-01-01T00:00:00Z" }
 const callOf = (subject: string) => ({ meter: "calls", subject, quantity: 1 })
 const waitingForLocks = async () =>
-  (await ledger.sql("select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'")).length
+  (
+    await ledger.sql(
+      "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'",
+    )
+  ).length
 
 describe("while one subject is being erased", () => {
-  it.skip("serves all others, and that subject's calls afterwards", async () => {
+  it("serves all others, and that subject's calls afterwards", async () => {
     const { usage } = ledger
-    await ledger.sql(`create table call (customer text); ${meterTable({ table: "call", meter: "calls", subject: "customer" }).up}`)
+    await ledger.sql(
+      `create table call (customer text); ${meterTable({ table: "call", meter: "calls", subject: "customer" }).up}`,
+    )
     await usage.record([callOf("leaving"), callOf("staying")], { wait: true })
     // The erasure stops at this row, with the subject locked.
-    const release = await holdLock(ledger.url, "select from usage_log where subject_id = usage_subject_id('leaving') for update")
+    const release = await holdLock(
+      ledger.url,
+      "select from usage_log where subject_id = usage_subject_id('leaving') for update",
+    )
     const erasure = usage.eraseSubject({ subject: "leaving" })
     await until("the erasure is stuck", waitingForLocks)
 
@@ -69,9 +78,13 @@ describe("while reads are stuck", () => {
     await usage.flush()
     const release = await holdLock(ledger.url, "lock usage_log, usage_hour")
     const leaving = new AbortController()
-    const abandoned = Promise.allSettled(Array.from({ length: 5 }, () => usage.getCustomerUsage("eager", leaving)))
+    const abandoned = Promise.allSettled(
+      Array.from({ length: 5 }, () => usage.getCustomerUsage("eager", leaving)),
+    )
     await until("the read is stuck", waitingForLocks)
-    const later = Promise.allSettled(Array.from({ length: 5 }, () => usage.getCustomerUsage("eager", leaving)))
+    const later = Promise.allSettled(
+      Array.from({ length: 5 }, () => usage.getCustomerUsage("eager", leaving)),
+    )
     await usage.listProblems()
     expect(await waitingForLocks()).toBe(1)
 
@@ -88,8 +101,13 @@ describe("while reads are stuck", () => {
 
 it("creates no subject by looking at it", async () => {
   const { usage } = ledger
-  expect((await usage.getSubject("typo")).quotas).toMatchObject([{ meter: "calls", used: 0, remaining: 1_000 }])
-  expect(await usage.checkQuota({ meter: "calls", subject: "typo" })).toMatchObject({ allowed: true, used: 0 })
+  expect((await usage.getSubject("typo")).quotas).toMatchObject([
+    { meter: "calls", used: 0, remaining: 1_000 },
+  ])
+  expect(await usage.checkQuota({ meter: "calls", subject: "typo" })).toMatchObject({
+    allowed: true,
+    used: 0,
+  })
   await usage.getCustomerUsage("typo")
   expect((await usage.listSubjects({ search: "typo" })).subjects).toEqual([])
 })

@@ -58,7 +58,10 @@ describe.runIf(PGBOUNCER || process.env.CI)("behind PgBouncer", () => {
 it.each(["LATIN1", "SQL_ASCII"])("refuses a database in %s by name", async (encoding) => {
   const serverUrl = inject("postgresUrl")
   const name = `medusa_usage_scratch_${encoding.toLowerCase()}_${process.pid}`
-  await query(serverUrl, `create database ${name} template template0 encoding '${encoding}' locale_provider libc locale 'C'`)
+  await query(
+    serverUrl,
+    `create database ${name} template template0 encoding '${encoding}' locale_provider libc locale 'C'`,
+  )
   onTestFinished(async () => void (await query(serverUrl, `drop database ${name} with (force)`)))
   await expect(startModule(new URL(name, serverUrl).href)).rejects.toThrow(
     `the database "${name}" has the encoding ${encoding}, and digests need UTF8`,

@@ -80,7 +80,10 @@ export class UsageModuleService {
   }
 
   /** Pass a `signal` to stop the work when nobody waits for it any more. */
-  getCustomerUsage(subject: string, { signal }: { signal?: AbortSignal } = {}): Promise<Overview.CustomerUsage> {
+  getCustomerUsage(
+    subject: string,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<Overview.CustomerUsage> {
     return this.parts.customerView.get(subject, signal)
   }
 

@@ -91,7 +91,7 @@ export class Audit {
 
   async verify(periodId: unknown): Promise<PeriodVerification> {
     const { row, stored } = await this.load(periodId)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead({ subject: row.subject })
     try {
       return await this.compareWithLog(row, stored)
     } catch (error) {

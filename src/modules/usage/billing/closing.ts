@@ -42,10 +42,10 @@ export class Closing {
     const periodId = byId
       ? parse(periodIdSchema, given).periodId
       : (await this.periods.open(given, checkClosable)).id
-    const period = await requirePeriod(database.reads, periodId)
+    const period = await requirePeriod(database.writes, periodId)
 
     if (period.closedAt === null) {
-      await this.catchUp.beforeBilling()
+      await this.catchUp.beforeBilling(period.subject)
       const [outcome] = await freeze(this.context, [period], (locked, now) => {
         if (locked.closedAt === null) checkClosable(locked, now)
         return locked.closedAt === null
@@ -55,18 +55,18 @@ export class Closing {
         return { alreadyClosed: false, result: outcome }
       }
     }
-    const [result] = (await resultsOf(database.reads, [periodId])).get(periodId)!
+    const [result] = (await resultsOf(database.writes, [periodId])).get(periodId)!
     if (!result) throw new UsageError("not_found", `Period ${periodId} went with its subject's erasure.`)
     return { alreadyClosed: true, result }
   }
 
   async adjust(periodId: unknown): Promise<PeriodResult | null> {
     for (;;) {
-      const period = await requirePeriod(this.context.database.reads, periodId)
+      const period = await requirePeriod(this.context.database.writes, periodId)
       refuseIfErased(period)
       if (period.closedAt === null)
         throw new UsageError("not_allowed", `Period ${period.id} is open: close it first.`)
-      await this.catchUp.beforeBilling()
+      await this.catchUp.beforeBilling(period.subject)
       const [outcome] = await freeze(this.context, [period], () => true)
       if (outcome === "unchanged") return null
       // Skipped means that another adjustment got in first, and it may cover less than this one would have.
@@ -81,7 +81,7 @@ export class Closing {
     const row = await requirePeriod(database.reads, periodId)
     refuseIfErased(row)
     const period = withTerms(this.context, row)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead({ subject: row.subject })
     const [{ lines }] = await rateFromLog(database.reads, log, [period], { fromRows: false })
     const { id, subject, from, to, terms } = period
     return {

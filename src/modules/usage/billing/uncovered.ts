@@ -54,7 +54,7 @@ export class UncoveredUsage {
     const { subject, from, to, limit, cursor } = parse(listUncoveredUsageSchema, input)
     const sql = this.context.database.reads
     const after = decodeCursor(z.tuple([z.int32()]), cursor)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead({ subject })
     const candidates = subject
       ? [{ id: 0, name: subject }]
       : await subjectsAfter(sql, after?.[0] ?? 0, limit + 1)

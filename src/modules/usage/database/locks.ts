@@ -46,7 +46,9 @@ export async function underLongLock<Result>(
     return subjectId
   })
   return database.longWrites.transaction(async (transaction) => {
-    await transaction.query("select pg_advisory_xact_lock('usage_long_lock'::regclass::oid::integer, $1)", [id])
+    await transaction.query("select pg_advisory_xact_lock('usage_long_lock'::regclass::oid::integer, $1)", [
+      id,
+    ])
     // Another sink may take this long to read a large subject.
     await transaction.query("set local idle_in_transaction_session_timeout = '10min'")
     const result = await underSubjectLock(transaction, subject, work)

@@ -25,7 +25,11 @@ export async function sessionOn(pool: Pool, connection: Connection, query: Query
   }
 }
 
-async function inTransaction<Result>(query: Query, begin: string, work: (sql: Sql) => Promise<Result>): Promise<Result> {
+async function inTransaction<Result>(
+  query: Query,
+  begin: string,
+  work: (sql: Sql) => Promise<Result>,
+): Promise<Result> {
   let hasBegun = false
   const transaction: Sql = {
     async query(text, values) {

@@ -37,17 +37,13 @@ export class Erasure {
   async clearHistory(input: unknown): Promise<ClearedHistory> {
     const { subject, before } = parse(clearHistorySchema, input)
     await this.catchUp.beforeRead({ subject })
-    const cleared = await underLongLock(
-      this.context.database,
-      subject,
-      async (sql, subjectId, now) => {
-        // The cutoff stops at now: usage that has not happened yet keeps its metadata.
-        const cutoff = Math.min(before ?? Infinity, now + 1)
-        await markCleared(sql, subjectId, cutoff, now)
-        await this.context.log.clearMetadata(sql, subject, before ?? ALL_TIME.to)
-        return { subject, before: iso(cutoff) }
-      },
-    )
+    const cleared = await underLongLock(this.context.database, subject, async (sql, subjectId, now) => {
+      // The cutoff stops at now: usage that has not happened yet keeps its metadata.
+      const cutoff = Math.min(before ?? Infinity, now + 1)
+      await markCleared(sql, subjectId, cutoff, now)
+      await this.context.log.clearMetadata(sql, subject, before ?? ALL_TIME.to)
+      return { subject, before: iso(cutoff) }
+    })
     await this.removeCopies(subject)
     return cleared
   }

@@ -1,12 +1,13 @@
 import { hashParts } from "../../../core/events/key"
 import type { Context } from "../context"
-import type { EventQueue } from "./flusher"
+import type { EventQueue, Scope } from "./flusher"
 import { drainInbox, inboxHasRows } from "./inbox"
 import type { OnWritten } from "./inbox"
 import type { Journal } from "./journal"
 import type { Replayer } from "./replay"
 
-export type Scope = { meter?: string; subject?: string | null }
+/** No subject has this name, so a read with this scope waits for none that is being erased. */
+export const FREE_SUBJECTS: Scope = { subject: "" }
 
 /** Brings the log up to date with what has been accepted, before something reads it. */
 export class CatchUp {
@@ -20,7 +21,7 @@ export class CatchUp {
 
   /** A read of one meter or one subject need not wait for events that are held up for another. */
   async beforeRead(scope: Scope = {}): Promise<void> {
-    await this.ingest.queue.flush(scope.meter)
+    await this.ingest.queue.flush(scope)
     await this.drainInbox(scope.subject)
   }
 
@@ -30,7 +31,7 @@ export class CatchUp {
     read: () => Promise<Result>,
   ): Promise<Result> {
     if (!this.inboxInUse) {
-      await this.ingest.queue.flush(scope.meter)
+      await this.ingest.queue.flush(scope)
       const result = await read()
       if (!result.behind) return result
       this.inboxInUse = true
@@ -40,10 +41,10 @@ export class CatchUp {
   }
 
   /** A bill also takes in what other processes on this disk have queued or left behind. */
-  async beforeBilling(): Promise<void> {
+  async beforeBilling(subject?: string): Promise<void> {
     if (this.ingest.journal.database === null) await this.identifyDatabase()
     await this.ingest.replayer.replay()
-    await this.beforeRead()
+    await this.beforeRead({ subject })
   }
 
   /** Journal files name their database, so that they are never replayed into another. A restore can change it. */

@@ -9,6 +9,7 @@ import { canonicalJson, parseStored } from "../../../core/json"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
+import { FREE_SUBJECTS } from "../ingest/catch-up"
 import type { CatchUp } from "../ingest/catch-up"
 import type { StoredEvent } from "../log/sink"
 import { meterOptions } from "../options"
@@ -26,7 +27,9 @@ export class Corrections {
   async correct(input: unknown): Promise<Correction> {
     const { key, quantity, idempotencyKey } = parse(correctSchema, input)
     const { database, log, options, writer } = this.context
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead(FREE_SUBJECTS)
+    // It may be among the events that are held up.
+    if ((await log.find(database.writes, [key])).length === 0) await this.catchUp.beforeRead()
     const { subject } = await this.find(database.writes, key)
 
     return underSubjectLock(database.writes, subject, async (sql, _, now) => {

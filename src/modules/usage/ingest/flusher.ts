@@ -1,5 +1,6 @@
 import { UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
+import { SubjectsBusy } from "../database/busy"
 import type { WriteStatus } from "../log/log-writer"
 import type { UsageOptions } from "../options"
 import { EventBuffer } from "./buffer"
@@ -34,18 +35,24 @@ export type FlusherParts = {
   /** With `whole`, a caller is told of a failure and may send anew, so no part may commit without the rest. */
   write(events: KeyedEvent[], whole: boolean): Promise<WriteStatus[]>
   onError(error: unknown): void
+  /** Takes over the calls of a subject that is locked for long, so that the others go on. */
+  heldUp?: Flusher
 }
+
+export type Scope = { meter?: string; subject?: string | null }
 
 /** Where accepted events wait for the log: one `Flusher`, unless a provider is configured. */
 export interface EventQueue {
   /** That of Postgres comes first. */
   readonly flushers: Flusher[]
+  /** Among `flushers` while it has events. A flush of it may take as long as an erasure. */
+  readonly heldUp?: Flusher
   /** Null when the events were queued at once. */
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null
   /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
   tryQueue(events: KeyedEvent[], evenIfFull?: boolean): boolean
-  /** Resolves once all that was accepted so far, or at least that of `meter`, is in the log. A failed attempt rejects. */
-  flush(meter?: string): Promise<void>
+  /** Resolves once all that was accepted so far, or at least that within `scope`, is in the log. A failed attempt rejects. */
+  flush(scope?: Scope): Promise<void>
 }
 
 /** Moves events from callers through the journal and the buffer to the log, one batch at a time. */
@@ -204,8 +211,11 @@ export class Flusher implements EventQueue {
       }
       if (!this.stopped) this.succeed(batch, statuses)
     } catch (error) {
-      this.fail(error)
-      this.parts.onError(error)
+      if (error instanceof SubjectsBusy && !this.stopped) this.handOver(error.subjects)
+      else {
+        this.fail(error)
+        this.parts.onError(error)
+      }
     }
     this.flushing = false
     this.schedule()
@@ -232,6 +242,24 @@ export class Flusher implements EventQueue {
     }
     this.waitingForRoom.splice(0, admitted)
     if (this.waitingForRoom.length > 0) this.want()
+  }
+
+  private handOver(busy: Set<string>): void {
+    const isBusy = ({ subject }: KeyedEvent): boolean => busy.has(subject)
+    const { heldUp, journal } = this.parts
+    for (const entry of this.buffer.restoreBatch(({ events }) => events.some(isBusy))) {
+      // A call that has returned can be split, once its busy part has a place of its own in the journal.
+      const free = entry.caller ? [] : entry.events.filter((event) => !isBusy(event))
+      const events = entry.events.filter(isBusy)
+      const segment = free.length > 0 && journal.append(events)
+      if (segment) this.buffer.add({ ...entry, events: free })
+      heldUp!.add(segment ? { ...entry, events, segment } : entry)
+    }
+    heldUp!.want()
+    // The calls have changed places, so whoever waits for some now waits for all.
+    for (const flush of this.flushes) flush.through = this.buffer.added
+    this.want()
+    this.succeed([], [])
   }
 
   private fail(error: unknown): void {

@@ -98,7 +98,7 @@ export async function checkOriginals(
   })
   if (corrections.length === 0) return
   const wanted = corrections.map(({ event, key }) => ({ meter: event.meter, key }))
-  for (const meter of new Set(wanted.map(({ meter }) => meter))) await queue.flush(meter)
+  for (const meter of new Set(wanted.map(({ meter }) => meter))) await queue.flush({ meter })
   // The first write of a key wins, and the log's came before any of this call's.
   const originals = new Map<string, EventFacts>(events.toReversed().map((event) => [event.key, event]))
   for (const [key, event] of await log.findOnMeters(database.checks, wanted)) originals.set(key, event)

@@ -1,10 +1,12 @@
 import type { KeyedEvent } from "../../../core/events/event"
 import type { Context } from "../context"
+import { whenFree } from "../database/busy"
 import type { Database } from "../database/database"
 import { chooseFlushMode } from "../ingest/flush-mode"
 import type { FlushMode } from "../ingest/flush-mode"
 import { Flusher } from "../ingest/flusher"
 import type { EventQueue } from "../ingest/flusher"
+import { QueueWithHeldUp } from "../ingest/held-up"
 import type { OnWritten } from "../ingest/inbox"
 import { Journal } from "../ingest/journal"
 import { Replayer } from "../ingest/replay"
@@ -32,19 +34,27 @@ export function createIngest(
   const write = (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> =>
     noted(events, writer[whole ? "appendOrSetAside" : "appendInShards"](database.appends, events))
   const journal = new Journal(options.journalDir, warn)
-  const replayer = new Replayer(journal, write, warn)
+  const replayer = new Replayer(journal, (events) => whenFree(() => write(events)), warn)
   const onError = (error: unknown): void => errors.note("A flush", error)
   const flushMode = chooseFlushMode(options)
   const { journalsOnlyInOutage } = flushMode
   const shared = { journal, journalsOnlyInOutage, isDown: (): boolean => database.down, onError }
-  const postgres = new Flusher({ ...shared, options, write })
-  if (!(log instanceof RoutedLog)) return { queue: postgres, journal, replayer, flushMode }
+  const heldUp = new Flusher({
+    ...shared,
+    options,
+    write: (events) => noted(events, writer.appendOrSetAside(database.writes, events)),
+  })
+  const postgres = new Flusher({ ...shared, options, write, heldUp })
+  if (!(log instanceof RoutedLog))
+    return { queue: new QueueWithHeldUp(postgres, heldUp), journal, replayer, flushMode }
 
   const external = new Flusher({
     ...shared,
+    heldUp,
     options: { ...options, maxBufferedEvents: options.maxBufferedExternal },
     // In one piece, since such a sink pays more for each append than for each event.
     write: (events) => noted(events, writer.appendOrSetAside(log.externalAppends, events)),
   })
-  return { queue: new SplitQueue(postgres, external, log.isExternal, journal), journal, replayer, flushMode }
+  const split = new SplitQueue(postgres, external, log.isExternal, journal)
+  return { queue: new QueueWithHeldUp(split, heldUp), journal, replayer, flushMode }
 }

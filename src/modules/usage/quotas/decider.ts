@@ -43,7 +43,12 @@ export class Decider {
   decide(connection: Transactions, claims: Claim[]): Promise<(Answer | Error)[]> {
     return isolate<Claim, Answer | Error>(
       claims,
-      (some) => aroundBusy(some, (claim) => [claim], (free) => this.decideTogether(connection, free)),
+      (some) =>
+        aroundBusy(
+          some,
+          (claim) => [claim],
+          (free) => this.decideTogether(connection, free),
+        ),
       () => true,
       (_, error) => error as Error,
     )

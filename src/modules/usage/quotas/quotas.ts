@@ -24,7 +24,13 @@ type Question = Pair & { quantity: number }
 
 export class Quotas {
   private readonly claim: Batched<Claim, Answer>
-  private readonly questions = new Batcher<Question, QuotaDecision>((questions) => aroundBusy(questions, (question) => [question], (free) => this.answer(free)))
+  private readonly questions = new Batcher<Question, QuotaDecision>((questions) =>
+    aroundBusy(
+      questions,
+      (question) => [question],
+      (free) => this.answer(free),
+    ),
+  )
 
   constructor(
     private readonly context: Context,
@@ -96,7 +102,7 @@ export class Quotas {
   private async flushFor(pairs: Pair[]): Promise<void> {
     await this.startup.ready()
     const { database } = this.context
-    const all = this.queue.flushers
+    const all = this.queue.flushers.filter((flusher) => flusher !== this.queue.heldUp)
     if (database.down || all.every(({ buffer }) => buffer.size === 0)) return
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))

@@ -44,7 +44,13 @@ export class Settlements {
     this.store = batchByConnection(context, (connection, requests) =>
       isolate<Request, Settled | null | Error>(
         requests,
-        (some) => aroundBusy(some, ({ events }) => events, async (free) => (await ifReachable(context, () => this.commit(connection, free))) ?? free.map(() => null)),
+        (some) =>
+          aroundBusy(
+            some,
+            ({ events }) => events,
+            async (free) =>
+              (await ifReachable(context, () => this.commit(connection, free))) ?? free.map(() => null),
+          ),
         () => true,
         (_, error) => error as Error,
       ),

@@ -6,6 +6,7 @@ import { name, parse } from "../../../core/input"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
 import { matchesSearch } from "../database/subjects"
+import { FREE_SUBJECTS } from "../ingest/catch-up"
 import type { CatchUp } from "../ingest/catch-up"
 import { coverageOf } from "../subscriptions/coverage"
 
@@ -20,7 +21,7 @@ export class Directory {
     const { database, log } = this.context
     const { search = "", including, limit, cursor } = parse(listSubjectsSchema, input)
     const after = decodeCursor(z.tuple([name]), cursor)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead(FREE_SUBJECTS)
     const found = await database.reads.query<{ subject: string }>(
       `select name as subject from usage_subject
        where ${matchesSearch("$1", "$4")} and ($2::text is null or (name <> $1, name) > ($2 <> $1, $2))

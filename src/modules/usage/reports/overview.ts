@@ -6,6 +6,7 @@ import { iso, isoOrNull } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
+import { FREE_SUBJECTS } from "../ingest/catch-up"
 import type { CatchUp } from "../ingest/catch-up"
 import { readDays, repairDays } from "../log/postgres/days"
 import { isLive } from "./survey"
@@ -26,7 +27,7 @@ export class Overview {
   async get(input: unknown): Promise<UsageOverview> {
     const { options, database, log } = this.context
     const month = await this.windowOf(parse(overviewSchema, input).month)
-    await this.catchUp.beforeRead()
+    await this.catchUp.beforeRead(FREE_SUBJECTS)
     const { survey, surveying } = await this.surveyor.latest(month)
     const surveyed = new Map(survey?.meters.map((one) => [one.meter, one]))
     const days = await readDays(database.reads, month)

@@ -37,7 +37,9 @@ export class SharedReads<Answer> {
       this.waiting.delete(key)
       return this.read(key, abandoned.signal)
     })
-    const ended: Promise<unknown> = answer.catch(() => {}).then(() => this.last.get(key) === ended && this.last.delete(key))
+    const ended: Promise<unknown> = answer
+      .catch(() => {})
+      .then(() => this.last.get(key) === ended && this.last.delete(key))
     this.last.set(key, ended)
     const read = { answer, callers: 0, abandoned }
     this.waiting.set(key, read)

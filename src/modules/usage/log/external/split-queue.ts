@@ -1,5 +1,5 @@
 import type { KeyedEvent } from "../../../../core/events/event"
-import type { EventQueue, Flusher, Submitted } from "../../ingest/flusher"
+import type { EventQueue, Flusher, Scope, Submitted } from "../../ingest/flusher"
 import type { Journal } from "../../ingest/journal"
 
 /** The meters of other sinks queue apart, so that an outage there does not hold up those in Postgres. */
@@ -34,7 +34,7 @@ export class SplitQueue implements EventQueue {
   }
 
   /** With `meter`, the other sinks are waited for only if their buffer holds some of it. */
-  async flush(meter?: string): Promise<void> {
+  async flush({ meter }: Scope = {}): Promise<void> {
     const { postgres, external } = this
     if (!external.contains((event) => meter === undefined || event.meter === meter)) return postgres.flush()
     const flushes = [postgres.flush(), external.flush()]
