@@ -79,7 +79,7 @@ it("gives customers their own quotas, days and amount so far", async () => {
     to: expect.any(String),
     plan: "basic",
     quotas: [expect.objectContaining({ meter: "sms", used: 3, limit: 10, remaining: 7 })],
-    meters: [{ meter: "sms", unit: "messages", days: [{ day, total: 3 }] }],
+    meters: [{ meter: "sms", unit: "messages", decimals: 0, days: [{ day, total: 3 }] }],
     amount: { currency: "usd", total: 512 },
   })
   expect(headers.get("cache-control")).toContain("no-store")

@@ -82,13 +82,13 @@ export const SubjectPage = z.object({ subjects: z.array(ListedSubject), nextCurs
 export type SubjectPage = z.infer<typeof SubjectPage>
 
 const decimals = z.int().describe("How many of a quantity's last digits to show as a fraction.")
-const meterAndUnit = z.object({ meter: z.string(), unit: z.string().nullable() })
+const meterAndUnit = z.object({ meter: z.string(), unit: z.string().nullable(), decimals })
 
 export const UsageSettings = z.object({
   plans: z.array(z.string()),
   hasDefaultTerms: z.boolean().describe("Whether a subject without a plan has prices."),
   meters: z
-    .array(meterAndUnit.extend({ aggregation: z.enum(AGGREGATIONS), decimals }))
+    .array(meterAndUnit.extend({ aggregation: z.enum(AGGREGATIONS) }))
     .describe("The declared meters. Any other is a sum."),
 })
 export type UsageSettings = z.infer<typeof UsageSettings>

@@ -37,7 +37,8 @@ export class CustomerView {
     for (const meter of used.sort()) {
       const { rows } = await this.reader.breakdown({ meter, subject, ...window, interval: "day" })
       const days = rows.map(({ from, total }) => ({ day: dayOf(Date.parse(from)), total }))
-      if (days.length > 0) meters.push({ meter, unit: meterOptions(options, meter).unit ?? null, days })
+      const { unit = null, decimals = 0 } = meterOptions(options, meter)
+      if (days.length > 0) meters.push({ meter, unit, decimals, days })
     }
     const amount = preview && { currency: preview.currency, total: preview.total }
     return { ...window, plan: period?.plan ?? null, quotas, meters, amount }
