@@ -6,6 +6,7 @@ import { clickhouse } from "./clickhouse"
 import { http } from "./http"
 import { files } from "./files"
 import { ingest, shapes } from "./ingest"
+import { neighbours } from "./neighbours"
 import { quotas } from "./quotas"
 import { reads } from "./reads"
 import { Report } from "./report"
@@ -18,6 +19,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<void>> = {
   reads,
   billing,
   quotas,
+  neighbours,
   http,
   files,
   scale,
