@@ -140,6 +140,9 @@ create table usage_period (
   uninvoiced integer not null default 0,
   is_last boolean not null default false,
   erased boolean not null default false,
+  inputs json,
+  prior_from_ms bigint,
+  trial boolean not null default false,
   CHECK ((from_ms < to_ms)),
   PRIMARY KEY (id)
 );
@@ -147,6 +150,7 @@ CREATE INDEX usage_period_closed ON usage_period USING btree (from_ms, id) WHERE
 CREATE INDEX usage_period_due ON usage_period USING btree (to_ms, id) WHERE ((closed_ms IS NULL) AND (choice IS NOT NULL));
 CREATE INDEX usage_period_invoiced ON usage_period USING btree (from_ms, id) WHERE ((closed_ms IS NOT NULL) AND (uninvoiced = 0));
 CREATE INDEX usage_period_late ON usage_period USING btree (to_ms, id) WHERE ((closed_ms IS NOT NULL) AND (late_sequence IS NOT NULL));
+CREATE INDEX usage_period_open ON usage_period USING btree (subject_id, to_ms) WHERE ((closed_ms IS NULL) AND (choice IS NOT NULL));
 CREATE INDEX usage_period_start ON usage_period USING btree (from_ms, id);
 CREATE INDEX usage_period_subject ON usage_period USING btree (subject_id, to_ms);
 CREATE INDEX usage_period_uninvoiced ON usage_period USING btree (from_ms, id) WHERE (uninvoiced <> 0);
@@ -253,6 +257,7 @@ create table usage_subscription (
   terms json not null,
   next_ms bigint not null,
   quota_from_ms bigint not null,
+  carried json not null default '{}'::json,
   PRIMARY KEY (subject_id)
 );
 CREATE INDEX usage_subscription_due ON usage_subscription USING btree (next_ms, subject_id);

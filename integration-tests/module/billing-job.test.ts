@@ -129,14 +129,14 @@ it("reads rows in proportion to what is due, not to what was ever closed", async
     return (await rowsRead()) - before
   }
 
-  const history = await startWith(named(10), { interval: "day", anchor: "2024-10-01T12:00:00Z" })
+  const history = await startWith(named(50), { interval: "day", anchor: "2025-10-01T12:00:00Z" })
   await history.usage.subscribe({
     subject: "due",
     plan: "basic",
     interval: "day",
     anchor: "2025-12-01T06:00:00Z",
   })
-  expect((await history.usage.runBilling()).closed).toBe(4_590)
+  expect((await history.usage.runBilling()).closed).toBe(50 * 91 + 30)
   await use(history.usage, "cus_7", 1, "2025-11-01T00:00:00Z")
   await history.stop()
   await ledger.sql("vacuum analyze")

@@ -130,16 +130,16 @@ describe("a change of plan", () => {
     await subscribeOn("01-11", "now", "pro", { effective: "now" })
     expect((await ledger.usage.getSubject("now")).quotas).toMatchObject([{ used: 15, from: on("01-01") }])
     expect(await billsOn("02-10", "now")).toEqual([
-      "01-01 01-10 basic 1010",
-      "01-10 02-10 pro 5050",
-      "02-10 03-10 pro null",
+      "01-01 01-10 basic 300",
+      "01-10 02-01 pro 3598",
+      "02-01 03-01 pro null",
     ])
   })
 
   it("keeps the cycle when effective now with the old anchor", async () => {
     await subscribeOn("01-01", "anchored", "basic")
     await subscribeOn("01-10", "anchored", "pro", { effective: "now", anchor: on("01-01") })
-    expect(await billsOn("01-11", "anchored")).toEqual(["01-01 01-10 basic 1000", "01-10 02-01 pro null"])
+    expect(await billsOn("01-11", "anchored")).toEqual(["01-01 01-10 basic 290", "01-10 02-01 pro null"])
   })
 
   it("waits for the period's end and keeps the cycle by default, even when the job is behind", async () => {

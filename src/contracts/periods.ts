@@ -122,18 +122,36 @@ export type InvoiceMark = z.infer<typeof InvoiceMark>
 
 const effective = z.enum(["period_end", "now"]).default("period_end")
 
-export const subscribeSchema = input.inputObject({
+export const changeFields = {
   subject: input.name,
+  effective,
+  prorate: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether the period that ends now is charged only until now. By default it is, unless this is a downgrade or a cancellation.",
+    ),
+}
+
+export const planFields = {
   plan: input.name,
   anchor: input.optionalInstant,
+  startsAt: input.optionalInstant,
   interval: z.enum(BILLING_INTERVALS).optional(),
   timeZone: input.timeZone.optional(),
   overrides: overridesSchema.nullish(),
-  effective,
-})
+}
+
+const cutsShort = (change: { effective: string; prorate?: boolean }): boolean =>
+  change.prorate === undefined || change.effective === "now"
+const NOTHING_TO_PRORATE = { path: ["prorate"], error: 'needs effective: "now", or no period is cut short' }
+
+export const subscribeSchema = input
+  .inputObject({ ...changeFields, ...planFields })
+  .refine(cutsShort, NOTHING_TO_PRORATE)
 export type SubscribeInput = z.input<typeof subscribeSchema>
 
-export const cancelSubscriptionSchema = input.inputObject({ subject: input.name, effective })
+export const cancelSubscriptionSchema = input.inputObject(changeFields).refine(cutsShort, NOTHING_TO_PRORATE)
 export type CancelSubscriptionInput = z.input<typeof cancelSubscriptionSchema>
 
 export const PlanAssignment = z.object({
@@ -150,6 +168,7 @@ export const Subscription = PlanAssignment.extend({
   pending: PlanAssignment.extend({ startsAt: instant })
     .nullable()
     .describe("A change that applies when the running period ends, or a subscription that has not begun."),
+  trialEndsAt: instant.nullable().describe("Set while a trial runs, or is still to begin."),
   endsAt: instant.nullable().describe("Set once it is cancelled."),
 })
 export type Subscription = z.infer<typeof Subscription>

@@ -18,13 +18,20 @@ export function cycleBoundary({ anchor, interval, timeZone }: Cycle, index: numb
 
 const MEAN_HOURS = { day: 24, week: 168, month: 730.485, year: 8765.82 }
 
-export function boundaryAfter(cycle: Cycle, instant: number): number {
+/** The one whole interval of a cycle that holds `instant`. */
+export function cycleAround(cycle: Cycle, instant: number): Window {
   let index = Math.floor((instant - cycle.anchor) / (MEAN_HOURS[cycle.interval] * HOUR_MS))
-  while (cycleBoundary(cycle, index) > instant) index--
+  let from = cycleBoundary(cycle, index)
+  while (from > instant) from = cycleBoundary(cycle, --index)
   for (;;) {
-    const boundary = cycleBoundary(cycle, ++index)
-    if (boundary > instant) return boundary
+    const to = cycleBoundary(cycle, ++index)
+    if (to > instant) return { from, to }
+    from = to
   }
+}
+
+export function boundaryAfter(cycle: Cycle, instant: number): number {
+  return cycleAround(cycle, instant).to
 }
 
 function startOf(clock: Temporal.PlainDateTime, unit: CalendarUnit): Temporal.PlainDateTime {

@@ -1,6 +1,6 @@
 import { z } from "zod"
 import { instant } from "../output"
-import { fraction, times, truncated } from "./fraction"
+import { fraction, plus, times, truncated } from "./fraction"
 import type { Fraction } from "./fraction"
 
 const duration = z.int().nonnegative()
@@ -41,4 +41,18 @@ export function scaled(amount: Fraction, { ms, cycleMs }: Share): Fraction {
 /** `amount` times the share, truncated. */
 export function prorated(amount: number | undefined, share: Share): number {
   return amount ? Number(truncated(scaled(fraction(amount), share))) : 0
+}
+
+/** What a plan includes in a whole cycle, and what one of its periods really had. */
+export type Allowance = { ofPlan: number; ofPeriod: number }
+
+export const NO_ALLOWANCE: Allowance = { ofPlan: 0, ofPeriod: 0 }
+
+/**
+ * What a period that starts in mid-cycle includes: what the one before it had, plus its share of the difference
+ * between their plans. So an upgrade on the last day buys one day of the larger allowance, however it is reached.
+ */
+export function allowanceAfterChange(before: Allowance, ofPlan: number, share: Share): number {
+  const allowance = plus(fraction(before.ofPeriod), scaled(fraction(ofPlan - before.ofPlan), share))
+  return Math.max(0, Number(truncated(allowance)))
 }

@@ -20,9 +20,7 @@ export { lineSelections } from "./selections"
 export type { LineSelection } from "./selections"
 
 /** A period keeps the version of the rules that it was opened under. */
-export type Rules = { terms: FrozenTerms } & (
-  { version?: 1; inputs?: never } | { version: 2; inputs: Inputs }
-)
+export type Rules = { terms: FrozenTerms } & ({ version: 1; inputs?: never } | { version: 2; inputs: Inputs })
 
 export type RatedPeriod = Window & Rules & { id: string; subject: string }
 
@@ -51,11 +49,9 @@ export const Line = z.union([UsageLine, FixedLine])
 export type Line = z.infer<typeof Line>
 
 /** Tells a line from the others of its period, in every revision. */
-export function lineId(line: FixedLine | { meter: string; rate: number | null; from?: unknown }): string {
-  if (!("meter" in line)) return line.type
-  return line.rate === null
-    ? `unpriced:${typeof line.from === "string" ? line.from : ""}:${line.meter}`
-    : `rate:${line.rate}`
+export function lineId(line: Line): string {
+  if (line.type !== "usage") return line.type
+  return line.rate === null ? `unpriced:${line.from ?? ""}:${line.meter}` : `rate:${line.rate}`
 }
 
 /** Statements and orders leave such a line out. */
@@ -71,7 +67,6 @@ export function hasLine({ rate }: LineSelection, { eventCount }: Pick<Measure, "
 /** What a whole period comes to. It needs no more than `totals[i]`, the total of `terms.rates[i]`. */
 export function chargesOf(rules: Rules, totals: bigint[]): Charges {
   switch (rules.version) {
-    case undefined:
     case 1:
       return chargesOfVersion1(rules.terms, totals)
     case 2:
@@ -108,8 +103,4 @@ export function linesOf(
     ]
   })
   return [...before, ...usage, ...after]
-}
-
-export function rate(terms: FrozenTerms, selections: LineSelection[], measures: Measure[]): Line[] {
-  return linesOf({ version: 1, terms, from: Infinity }, selections, measures)
 }

@@ -66,7 +66,7 @@ function lessEarlier(whole: Line[], earlier: PeriodResult[]): Line[] {
 function resultOf(period: RatedPeriod, revision: number, lines: Line[], closedAt: string): PeriodResult {
   const result = {
     id: idOf("ures", period.id, revision),
-    version: period.version ?? 1,
+    version: period.version,
     periodId: period.id,
     revision,
     subject: period.subject,
@@ -121,10 +121,10 @@ export function hasOwnDigest({ digest, ...result }: PeriodResult): boolean {
 export function periodOf(result: PeriodResult): RatedPeriod {
   const { periodId: id, subject, terms } = result
   const period = { id, subject, from: Date.parse(result.from), to: Date.parse(result.to), terms }
-  return result.version === 1 ? period : { ...period, version: 2, inputs: result.inputs! }
+  return result.version === 1 ? { ...period, version: 1 } : { ...period, version: 2, inputs: result.inputs! }
 }
 
-export function coverSameUsage(left: Line[], right: Line[]): boolean {
+function coverSameUsage(left: Line[], right: Line[]): boolean {
   const digests = (lines: Line[]): string =>
     usageLines(lines)
       .map((line) => line.usageDigest)

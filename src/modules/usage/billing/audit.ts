@@ -2,11 +2,19 @@ import type { LineFigures, LineVerification, PeriodVerification } from "../../..
 import { differingHours, unpackHours } from "../../../core/digests/digest"
 import type { HourHashes } from "../../../core/digests/digest"
 import { UsageError } from "../../../core/errors"
+import { takesAsPaid } from "../../../core/evidence/advance"
 import { resultSchema } from "../../../core/evidence/records"
 import { canonicalJson } from "../../../core/json"
 import { lineId, totalOf } from "../../../core/rating/rating"
 import type { Line, RatedPeriod, UsageLine } from "../../../core/rating/rating"
-import { coverSameUsage, hasOwnDigest, nextResult, periodOf, usageLines } from "../../../core/rating/result"
+import {
+  hasOwnDigest,
+  IN_ADVANCE,
+  isUpToDate,
+  nextResult,
+  periodOf,
+  usageLines,
+} from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
 import type { Context } from "../context"
 import { StatementError } from "../database/driver"
@@ -16,9 +24,10 @@ import type { StoredResult } from "../periods/results"
 import { refuseIfErased, requirePeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
 import { evidenceText } from "./evidence"
-import { withTerms } from "./freeze"
 import { rateFromLog } from "./rate-from-log"
 import type { Rating } from "./rate-from-log"
+import { ratePeriods, withPriorUsage, withTerms } from "./rate-periods"
+import type { PeriodRating } from "./rate-periods"
 
 // What Postgres says of text that it cannot read as JSON.
 const NOT_JSON = ["22P02", "22P05"]
@@ -82,6 +91,23 @@ function compareLines(stored: View[], covered: View[], now: View): LineVerificat
   })
 }
 
+const notClosed = ({ id }: PeriodRow): UsageError =>
+  new UsageError("not_allowed", `Period ${id} has no result yet: close it first.`)
+
+function advanceProblems(advance: StoredResult | undefined, closing: PeriodResult): string[] {
+  if (!advance) return []
+  if (!isUnedited(advance.result))
+    return ["The base in advance no longer matches its own digest: it was edited."]
+  const agrees = !isUnedited(closing) || takesAsPaid(closing, advance.result)
+  return agrees ? [] : ["Revision 0 does not take the base in advance as it was billed."]
+}
+
+/** What is fixed once a period has ended. Its other inputs may change from one result to the next. */
+function fixedPartOf({ inputs, ...period }: RatedPeriod): string {
+  const { share, advance, includedUnits, prior } = inputs ?? {}
+  return canonicalJson({ ...period, share, advance, includedUnits, priorFrom: prior?.from })
+}
+
 /** Checks a closed period against its rows, here or by whoever is given its evidence. */
 export class Audit {
   constructor(
@@ -90,10 +116,13 @@ export class Audit {
   ) {}
 
   async verify(periodId: unknown): Promise<PeriodVerification> {
-    const { row, stored } = await this.load(periodId)
+    const { row, stored: all } = await this.load(periodId)
+    const advance = all.find(({ revision }) => revision === IN_ADVANCE)
+    const stored = all.filter((one) => one !== advance)
+    if (stored.length === 0) throw notClosed(row)
     await this.catchUp.beforeRead({ subject: row.subject })
     try {
-      return await this.compareWithLog(row, stored)
+      return await this.compareWithLog(row, stored, advanceProblems(advance, stored[0].result))
     } catch (error) {
       if (!(error instanceof StatementError && NOT_JSON.includes(error.sqlState))) throw error
       return {
@@ -114,22 +143,30 @@ export class Audit {
     return evidenceText(this.context, (await this.load(periodId)).stored)
   }
 
-  private async compareWithLog(row: PeriodRow, stored: StoredResult[]): Promise<PeriodVerification> {
+  private async compareWithLog(
+    row: PeriodRow,
+    stored: StoredResult[],
+    problems: string[],
+  ): Promise<PeriodVerification> {
+    const { context } = this
     const results = stored.map(({ result }) => result)
-    const opened = withTerms(this.context, row)
+    const opened = withTerms(context, row)
     // An edited result is no guide to its own window and terms.
     const period = isUnedited(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
-    const now = await this.rateRows(period)
+    const [now] = await ratePeriods(context, context.database.reads, [period], { fromRows: true })
 
-    const problems: string[] = []
-    if (canonicalJson(period) !== canonicalJson(opened)) {
+    if (fixedPartOf(period) !== fixedPartOf(opened)) {
       problems.push("Revision 0 and its period no longer have the same subject, window and terms.")
     }
-    const covered: Rating[] = []
+    const covered: PeriodRating[] = []
     const expected: PeriodResult[] = []
     for (const [revision, { result, watermark, arrivalSum }] of stored.entries()) {
-      covered.push(now.lastSequence < watermark ? now : await this.rateRows(period, watermark))
-      expected.push(nextResult(period, covered[revision].lines, expected, result?.closedAt))
+      const inputs = period.inputs && isUnedited(result) && result.inputs
+      const stated: RatedPeriod = inputs ? { ...period, version: 2, inputs } : period
+      if (fixedPartOf(stated) !== fixedPartOf(period))
+        problems.push(`Revision ${revision} was rated on another share of the cycle than revision 0.`)
+      covered.push(await this.rateCovered(stated, watermark, now))
+      expected.push(nextResult(covered[revision].period, covered[revision].lines, expected, result?.closedAt))
       if (!isUnedited(result))
         problems.push(`Revision ${revision} no longer matches its own digest: it was edited.`)
       else if (expected[revision].digest !== result.digest) {
@@ -148,18 +185,22 @@ export class Audit {
     const intact = problems.length === 0
     return {
       periodId: row.id,
-      matches: intact && coverSameUsage(now.lines, results[0].lines),
+      matches: intact && isUpToDate(results[0], now.period, now.lines),
       intact,
-      settled: intact && coverSameUsage(now.lines, results[results.length - 1].lines),
+      settled: intact && isUpToDate(results[results.length - 1], now.period, now.lines),
       ...totals(stored, totalOf(now.lines)),
       lines,
       problems,
     }
   }
 
-  private async rateRows(period: RatedPeriod, before?: number): Promise<Rating> {
+  /** Rates the rows below a result's watermark with its own inputs, after measuring again those that the log gives. */
+  private async rateCovered(stated: RatedPeriod, before: number, now: PeriodRating): Promise<PeriodRating> {
     const { database, log } = this.context
-    return (await rateFromLog(database.reads, log, [period], { before, fromRows: true }))[0]
+    const source = { before, fromRows: true }
+    const [period] = await withPriorUsage(database.reads, log, [stated], source)
+    if (now.lastSequence < before && canonicalJson(period) === canonicalJson(now.period)) return now
+    return { ...(await rateFromLog(database.reads, log, [period], source))[0], period }
   }
 
   private async load(periodId: unknown): Promise<{ row: PeriodRow; stored: StoredResult[] }> {
@@ -167,8 +208,7 @@ export class Audit {
     const period = await requirePeriod(sql, periodId)
     refuseIfErased(period)
     const stored = await storedResultsOf(sql, period.id)
-    if (stored.length === 0)
-      throw new UsageError("not_allowed", `Period ${period.id} has no result yet: close it first.`)
+    if (stored.length === 0) throw notClosed(period)
     return { row: period, stored }
   }
 }

@@ -7,11 +7,12 @@ import { isolate } from "../database/isolate"
 import { databaseNow, lockSubjects } from "../database/locks"
 import { inShards } from "../database/shards"
 import type { CatchUp } from "../ingest/catch-up"
-import { duePeriods } from "../periods/search"
+import { duePeriods, unclosedPeriodsOf } from "../periods/search"
 import type { DueWork, PeriodRef } from "../periods/search"
 import type { PeriodRow } from "../periods/store"
-import { dueSubscriptions, openDuePeriods } from "../subscriptions/schedule"
-import { freeze } from "./freeze"
+import { openDuePeriods } from "../subscriptions/opening"
+import { dueSubscriptions } from "../subscriptions/schedule"
+import { freeze, inRounds } from "./freeze"
 
 const AT_ONCE = 250
 
@@ -47,7 +48,7 @@ export class BillingJob {
   }
 
   private async openPeriods(now: number, failed: BillingRun["failed"]): Promise<number> {
-    const { database, plans } = this.context
+    const { database } = this.context
     let opened = 0
     for await (const due of dueSubscriptions(database.writes, now, AT_ONCE)) {
       const periods = due.map(({ subject, nextAt }) => ({ id: periodIdOf(subject, nextAt), subject }))
@@ -57,7 +58,7 @@ export class BillingJob {
             sql,
             some.map(({ subject }) => subject),
           )
-          return openDuePeriods(sql, plans, ids, now)
+          return (await openDuePeriods(this.context, sql, ids, now)).periods.length
         }),
       )
     }
@@ -70,15 +71,23 @@ export class BillingJob {
     isDue: (period: PeriodRow) => boolean,
     failed: BillingRun["failed"],
   ): Promise<number> {
-    const pages = duePeriods(this.context.database.writes, work, by, AT_ONCE)
+    const sql = this.context.database.writes
+    const pages = duePeriods(sql, work, by, AT_ONCE)
+    const taken = new Set<string>()
     let written = 0
     await inShards(async () => {
-      for await (const due of pages) {
-        const count = await this.attempt(due, failed, async (some) => {
-          const outcomes = await freeze(this.context, some, isDue)
-          return outcomes.filter((outcome) => typeof outcome === "object").length
-        })
-        written += count
+      for await (const page of pages) {
+        // A subject's periods close in order, so the first page that names a subject takes all of them.
+        const subjects = new Set(page.map(({ subject }) => subject)).difference(taken)
+        for (const subject of subjects) taken.add(subject)
+        const due = work === "close" ? await unclosedPeriodsOf(sql, [...subjects], by) : page
+        for (const round of inRounds(due)) {
+          const count = await this.attempt(round, failed, async (some) => {
+            const outcomes = await freeze(this.context, some, isDue)
+            return outcomes.filter((outcome) => typeof outcome === "object").length
+          })
+          written += count
+        }
       }
     })
     return written

@@ -9,11 +9,12 @@ import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import type { CatchUp } from "../ingest/catch-up"
 import { resultsOf } from "../periods/results"
+import { unclosedPeriodsOf } from "../periods/search"
 import { refuseIfErased, requirePeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
-import { freeze, withTerms } from "./freeze"
+import { freeze } from "./freeze"
 import type { Periods } from "./periods"
-import { rateFromLog } from "./rate-from-log"
+import { ratePeriods, withTerms } from "./rate-periods"
 
 function refuseUnlessClosable(context: Context, period: PeriodRow, now: number): void {
   const { options } = context
@@ -46,10 +47,14 @@ export class Closing {
 
     if (period.closedAt === null) {
       await this.catchUp.beforeBilling(period.subject)
-      const [outcome] = await freeze(this.context, [period], (locked, now) => {
-        if (locked.closedAt === null) checkClosable(locked, now)
+      const isDue = (locked: PeriodRow, now: number): boolean => {
+        if (locked.closedAt === null) checkClosable(period.id === locked.id ? locked : period, now)
         return locked.closedAt === null
-      })
+      }
+      // A subject's periods close in order, so those that the job has not reached yet go first.
+      for (const earlier of await unclosedPeriodsOf(database.writes, [period.subject], period.from))
+        await freeze(this.context, [earlier], isDue)
+      const [outcome] = await freeze(this.context, [period], isDue)
       if (typeof outcome === "object") {
         await outbox.deliver()
         return { alreadyClosed: false, result: outcome }
@@ -77,21 +82,22 @@ export class Closing {
   }
 
   async preview(periodId: unknown): Promise<PeriodPreview> {
-    const { database, log } = this.context
+    const { database } = this.context
     const row = await requirePeriod(database.reads, periodId)
     refuseIfErased(row)
-    const period = withTerms(this.context, row)
+    const opened = withTerms(this.context, row)
     await this.catchUp.beforeRead({ subject: row.subject })
-    const [{ lines }] = await rateFromLog(database.reads, log, [period], { fromRows: false })
-    const { id, subject, from, to, terms } = period
+    const [{ period, lines }] = await ratePeriods(this.context, database.reads, [opened], { fromRows: false })
+    const { id, subject, from, to, version, terms, inputs } = period
     return {
-      version: 1,
+      version,
       periodId: id,
       subject,
       from: iso(from),
       to: iso(to),
       currency: terms.currency,
       terms,
+      ...(inputs && { inputs }),
       lines,
       total: totalOf(lines),
       computedAt: iso(Date.now()),

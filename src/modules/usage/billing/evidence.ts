@@ -19,7 +19,7 @@ export async function* evidenceText(
 ): AsyncGenerator<string> {
   const last = stored[stored.length - 1]
   const { id: periodId, subject, from, to } = periodOf(last.result)
-  yield line({ type: "header", format: EVIDENCE_FORMAT, version: 1, periodId })
+  yield line({ type: "header", format: EVIDENCE_FORMAT, version: last.result.version, periodId })
   for (const { result, hours } of stored) yield line({ type: "result", result, hours })
 
   let events = 0
@@ -43,7 +43,7 @@ export async function* evidenceText(
             occurredAt: iso(event.occurredAt),
             source: event.source || null,
             properties: parseStored(event.properties),
-            revision: stored.findIndex(({ watermark }) => event.sequence < watermark),
+            revision: stored.find(({ watermark }) => event.sequence < watermark)!.revision,
           }),
         )
         .join("")

@@ -1,35 +1,32 @@
-import { UsageError } from "../../../core/errors"
-import type { RatedPeriod } from "../../../core/rating/rating"
-import { coverSameUsage, nextResult } from "../../../core/rating/result"
+import { isUpToDate, nextResult } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { drawWatermark, lockSubjects } from "../database/locks"
 import type { Locked } from "../database/locks"
 import type { Sql } from "../database/sql"
-import { UsageEvents } from "../notices/events"
-import { clearLateMarks, insertResults, nextRevisions } from "../periods/new-results"
+import { clearLateMarks, nextRevisions, writeResults } from "../periods/new-results"
 import type { NewResult } from "../periods/new-results"
 import { resultsOf } from "../periods/results"
+import { behindOpenPeriods } from "../periods/search"
 import type { PeriodRef } from "../periods/search"
 import { periodsById } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
 import { joinHours } from "../periods/stored-hours"
-import { rateFromLog } from "./rate-from-log"
+import { ratePeriods, withTerms } from "./rate-periods"
 
-/** A new result; "unchanged" when its results already cover the log; "skipped" when not due, or another call was first. */
+/** A new result; "unchanged" when its results already cover the log; "skipped" when it is not due or its turn, or another call was first. */
 export type Frozen = PeriodResult | "unchanged" | "skipped"
 
-/** A period opened before the host had any terms takes those of today. */
-export function withTerms({ plans }: Context, { id, subject, from, to, terms }: PeriodRow): RatedPeriod {
-  const known = terms ?? plans.lastRead.defaultTerms
-  if (!known) {
-    throw new UsageError(
-      "not_allowed",
-      `Period ${id} has no terms to be priced on: set the option billing, with a currency.`,
-    )
-  }
-  return { id, subject, from, to, terms: known }
+/**
+ * Splits periods that are in order of time into rounds for `freeze`, each with one period of a subject at most.
+ * A period is then rated only once the results of the one before it are written.
+ */
+export function inRounds<Period extends PeriodRef>(periods: Period[]): Period[][] {
+  const rounds: Period[][] = []
+  for (const own of Map.groupBy(periods, ({ subject }) => subject).values())
+    own.forEach((period, round) => (rounds[round] ??= []).push(period))
+  return rounds
 }
 
 /**
@@ -45,18 +42,19 @@ export async function freeze(
   const subjects = periods.map(({ subject }) => subject)
   const { due, watermark, earlier } = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
-    const rows = await periodsById(
-      sql,
-      periods.map(({ id }) => id),
-    )
-    const due = rows.filter((row) => !row.erased && isDue(row, now)).map((row) => withTerms(context, row))
+    const ids = periods.map(({ id }) => id)
+    const rows = await periodsById(sql, ids)
+    const waiting = await behindOpenPeriods(sql, ids)
+    const due = rows
+      .filter((row) => !row.erased && isDue(row, now) && !waiting.has(row.id))
+      .map((row) => withTerms(context, row))
     const watermark = await drawWatermark(sql)
     const closed = rows.filter(({ closedAt }) => closedAt !== null).map(({ id }) => id)
     return { due, watermark, earlier: closed.length > 0 ? await resultsOf(sql, closed) : null }
   })
   if (due.length === 0) return periods.map(() => "skipped")
 
-  const ratings = await rateFromLog(connection, context.log, due, { before: watermark, fromRows: false })
+  const ratings = await ratePeriods(context, connection, due, { before: watermark, fromRows: false })
 
   const outcomes = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
@@ -64,27 +62,19 @@ export async function freeze(
     const outcomes = new Map<string, Frozen>()
     const written: NewResult[] = []
     const closedAt = iso(now)
-    due.forEach((period, index) => {
-      const { lines, hours, arrivalSum } = ratings[index]
+    for (const { period, lines, hours, arrivalSum } of ratings) {
       const before = earlier?.get(period.id) ?? []
-      if (revisions.get(period.id) !== before.length) return
-      if (before.length > 0 && coverSameUsage(lines, before[before.length - 1].lines)) {
+      if (revisions.get(period.id) !== before.length) continue
+      if (before.length > 0 && isUpToDate(before[before.length - 1], period, lines)) {
         outcomes.set(period.id, "unchanged")
-        return
+        continue
       }
       const result = nextResult(period, lines, before, closedAt)
       outcomes.set(period.id, result)
       written.push({ result, hours: joinHours(hours), arrivalSum })
-    })
-    await insertResults(sql, written, watermark, now)
+    }
+    await writeResults(context, sql, written, { watermark, now })
     await clearLateMarks(sql, [...outcomes.keys()], watermark)
-    await context.outbox.add(
-      sql,
-      written.map(({ result: { id, periodId, revision } }) => ({
-        name: revision === 0 ? UsageEvents.PERIOD_CLOSED : UsageEvents.PERIOD_ADJUSTED,
-        data: { id, periodId },
-      })),
-    )
     return outcomes
   })
   return periods.map(({ id }) => outcomes.get(id) ?? "skipped")

@@ -8,9 +8,10 @@ import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import { listedResultsOf } from "../periods/results"
 import { listPeriods } from "../periods/search"
-import { insertPeriods, periodsOfSubject, requirePeriod, toPeriod } from "../periods/store"
+import { insertPeriods, periodByHand, periodsOfSubject, requirePeriod, toPeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
-import { openDuePeriods, readSubscription } from "../subscriptions/schedule"
+import { openDuePeriods } from "../subscriptions/opening"
+import { readSubscription } from "../subscriptions/schedule"
 
 export class Periods {
   constructor(private readonly context: Context) {}
@@ -20,7 +21,7 @@ export class Periods {
     const { subject, startsAt: from, endsAt: to } = parse(openPeriodSchema, input)
     const { database, options, plans } = this.context
     return underSubjectLock(database.writes, subject, async (sql, subjectId, now) => {
-      await openDuePeriods(sql, plans, [subjectId], now)
+      await openDuePeriods(this.context, sql, [subjectId], now)
       const [next] = await periodsOfSubject(sql, subjectId, from)
       if (next?.from === from && next.to === to) return toPeriod(next, options)
       if (next && next.from < to) {
@@ -35,7 +36,7 @@ export class Periods {
         throw new UsageError("not_allowed", reason)
       }
       const terms = plans.lastRead.defaultTerms ?? subscription?.terms ?? null
-      await insertPeriods(sql, [{ subject, subjectId, from, to, quotaFrom: from, assignment: null, terms }])
+      await insertPeriods(sql, [periodByHand({ subject, subjectId, from, to, terms })])
       const opened = await requirePeriod(sql, periodIdOf(subject, from))
       check?.(opened, now)
       return toPeriod(opened, options)

@@ -1,6 +1,5 @@
-import { lineId, lineSelections, rate } from "../../../core/rating/rating"
+import { hasLine, lineSelections, linesOf } from "../../../core/rating/rating"
 import type { Line, RatedPeriod } from "../../../core/rating/rating"
-import { usageLines } from "../../../core/rating/result"
 import type { Sql } from "../database/sql"
 import type { EventLog } from "../log/event-log"
 
@@ -34,11 +33,11 @@ export async function rateFromLog(
   let start = 0
   return periods.map((period, index) => {
     const own = measures.slice(start, (start += selections[index].length))
-    const lines = rate(period.terms, selections[index], own)
-    const ids = selections[index].map(lineId)
     return {
-      lines,
-      hours: usageLines(lines).map((line) => own[ids.indexOf(lineId(line))].hours),
+      lines: linesOf(period, selections[index], own),
+      hours: own
+        .filter((measure, line) => hasLine(selections[index][line], measure))
+        .map(({ hours }) => hours),
       lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
       arrivalSum: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
     }

@@ -3,8 +3,9 @@ import type { ErasedSubject } from "../../../contracts/periods"
 import { clearHistorySchema, subjectSchema } from "../../../contracts/recording"
 import type { ClearedHistory } from "../../../contracts/recording"
 import { parse } from "../../../core/input"
+import { IN_ADVANCE } from "../../../core/rating/result"
 import { ALL_TIME, iso } from "../../../core/time"
-import { freeze } from "../billing/freeze"
+import { freeze, inRounds } from "../billing/freeze"
 import type { Context } from "../context"
 import { underLongLock, underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
@@ -90,7 +91,7 @@ export class Erasure {
 
   private async bill(sql: Sql, subjectId: number): Promise<void> {
     const unbilled = (await periodsOfSubject(sql, subjectId, 0)).filter(isUnbilled)
-    if (unbilled.length > 0) await freeze(this.context, unbilled, isUnbilled, sql)
+    for (const round of inRounds(unbilled)) await freeze(this.context, round, isUnbilled, sql)
   }
 
   private async erase(sql: Sql, { subject, subjectId, now }: LockedSubject): Promise<ErasedSubject> {
@@ -101,7 +102,7 @@ export class Erasure {
     await this.context.outbox.erase(sql, subject)
     await erasePeriods(sql, subjectId, now + 1)
     await markErased(sql, subjectId, now + 1)
-    const results = await resultsOf(sql, periodIds)
+    const results = await resultsOf(sql, periodIds, IN_ADVANCE)
     return { subject, erasedAt: iso(now), results: [...results.values()].flat() }
   }
 }

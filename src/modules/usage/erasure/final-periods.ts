@@ -4,10 +4,11 @@ import { usageInGaps } from "../billing/uncovered"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import { deleteUnbillable, markLastPeriods, stretchPeriod } from "../periods/erase"
-import { cutShort, insertPeriods, latestPeriod } from "../periods/store"
+import { cutShort, insertPeriods, latestPeriod, periodByHand } from "../periods/store"
 import type { NewPeriod, PeriodRow } from "../periods/store"
 import { coverageOf } from "../subscriptions/coverage"
-import { deleteSubscription, openDuePeriods } from "../subscriptions/schedule"
+import { openDuePeriods } from "../subscriptions/opening"
+import { deleteSubscriptions } from "../subscriptions/schedule"
 
 export async function mayOwe({ database, plans }: Context, subject: string): Promise<boolean> {
   if (plans.lastRead.defaultTerms?.rates?.length) return true
@@ -21,8 +22,8 @@ export type LockedSubject = { subject: string; subjectId: number; now: number }
 export async function endPeriods(context: Context, sql: Sql, locked: LockedSubject): Promise<void> {
   const { subject, subjectId, now } = locked
   const terms = context.plans.lastRead.defaultTerms
-  await openDuePeriods(sql, context.plans, [subjectId], now)
-  await deleteSubscription(sql, subjectId)
+  await openDuePeriods(context, sql, [subjectId], now)
+  await deleteSubscriptions(sql, [subjectId])
   await deleteUnbillable(sql, subjectId, now, terms === null)
   const last = await endLastPeriod(sql, locked)
 
@@ -38,7 +39,7 @@ export async function endPeriods(context: Context, sql: Sql, locked: LockedSubje
     if (followsLast(gap) || !terms?.rates?.some((rate) => rate.meter === meter)) continue
     const to = Math.min(gap.to, end)
     const from = Math.min(firstOccurredAt!, Math.max(gap.from, now), gaps.get(to)?.from ?? Infinity)
-    gaps.set(to, { subject, subjectId, from, to, quotaFrom: from, assignment: null, terms })
+    gaps.set(to, periodByHand({ subject, subjectId, from, to, terms }))
   }
   await insertPeriods(sql, [...gaps.values()])
   await markLastPeriods(sql, subjectId, now)

@@ -9,6 +9,17 @@ set local check_function_bodies = off;
 -- The subjects that somebody is about to lock for a long time. A row means nothing without its advisory lock.
 create table usage_long_lock (subject_id integer primary key);
 
+alter table usage_period
+  -- Its share, and the other inputs that do not come from the log. Null means the rules of version 1.
+  add column inputs json,
+  -- Usage from here until its start counts toward its prices, so a late event there changes its bill.
+  add column prior_from_ms bigint,
+  add column trial boolean not null default false;
+create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
+
+-- What the next periods take over: a trial, a cycle that was cut short, or a year that is paid.
+alter table usage_subscription add column carried json not null default '{}';
+
 -- Installs the two guards that stop a process without the right provider from writing or reading a moved meter.
 -- A database needs them only once it has an external sink. Creating the trigger waits for the appends under way, so
 -- every append that commits later has passed through it.
@@ -62,6 +73,21 @@ begin
 
   select bool_or(erased_ms is not null or cleared_before_ms is not null) into has_cutoffs
   from (select erased_ms, cleared_before_ms from usage_subject where id = any (ids) order by id for no key update) s;
+end $$;
+
+-- Tells the billing job which ended periods these stretches of locked subjects' time fall in, or count toward.
+create or replace function usage_mark_late(ids integer[], firsts bigint[], lasts bigint[], appended bigint) returns void
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  now_ms bigint := usage_now();
+begin
+  update usage_period p set late_sequence = appended
+  from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
+  -- The subtraction keeps the planner off the index of all periods by their start.
+  where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - coalesce(p.prior_from_ms, p.from_ms) >= 0
+    and (p.to_ms <= now_ms or p.closed_ms is not null or p.is_last) and not p.erased;
 end $$;
 
 -- A process with no provider asks this in each read of the log. With Postgres alone, the planner folds it away.
@@ -160,6 +186,12 @@ drop function usage_page_back;
 drop function usage_may_read;
 drop function usage_install_routing;
 
+alter table usage_subscription drop column carried;
+
+truncate usage_log, usage_result;
+drop index usage_period_open;
+alter table usage_period drop column inputs, drop column prior_from_ms, drop column trial;
+
 drop table usage_long_lock;
 
 CREATE OR REPLACE FUNCTION usage_lock_subjects(names text[], OUT ids integer[], OUT has_cutoffs boolean)
@@ -192,6 +224,26 @@ AS $function$
 
         select bool_or(erased_ms is not null or cleared_before_ms is not null) into has_cutoffs
         from (select erased_ms, cleared_before_ms from usage_subject where id = any (ids) order by id for no key update) s;
+      end $function$;
+
+CREATE OR REPLACE FUNCTION usage_mark_late(ids integer[], firsts bigint[], lasts bigint[], appended bigint)
+ RETURNS void
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+ SET enable_bitmapscan TO 'off'
+ SET enable_hashjoin TO 'off'
+ SET enable_mergejoin TO 'off'
+ SET jit TO 'off'
+ SET plan_cache_mode TO 'force_generic_plan'
+AS $function$
+      declare
+        now_ms bigint := usage_now();
+      begin
+        update usage_period p set late_sequence = appended
+        from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
+        -- The subtraction keeps the planner off the index of all periods by their start.
+        where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - p.from_ms >= 0
+          and (p.to_ms <= now_ms or p.closed_ms is not null or p.is_last) and not p.erased;
       end $function$;
 
 CREATE OR REPLACE FUNCTION usage_quota_facts(subjects text[], meters text[], locking boolean)

@@ -1,4 +1,5 @@
 export const UsageEvents = {
+  PERIOD_BILLED_IN_ADVANCE: "usage_period.billed_in_advance",
   PERIOD_CLOSED: "usage_period.closed",
   PERIOD_ADJUSTED: "usage_period.adjusted",
   THRESHOLD_REACHED: "usage_quota.threshold_reached",

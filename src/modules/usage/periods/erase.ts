@@ -8,7 +8,8 @@ export async function deleteUnbillable(
   withoutTerms: boolean,
 ): Promise<void> {
   await sql.query(
-    `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))`,
+    `delete from usage_period where subject_id = $1 and closed_ms is null and (from_ms > $2 or (terms is null and $3))
+       and not exists (select from usage_result where period_id = usage_period.id)`,
     [subjectId, now, withoutTerms],
   )
 }

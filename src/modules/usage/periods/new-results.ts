@@ -1,9 +1,12 @@
+import { IN_ADVANCE } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
+import type { Context } from "../context"
 import type { Sql } from "../database/sql"
+import { UsageEvents } from "../notices/events"
 
 export async function nextRevisions(sql: Sql, periods: { id: string }[]): Promise<Map<string, number>> {
   const rows = await sql.query<{ id: string; next: number }>(
-    `select id, (select count(*) from usage_result where period_id = p.id) as next
+    `select id, (select count(*) from usage_result where period_id = p.id and revision >= 0) as next
      from usage_period p where id = any ($1) and not erased`,
     [periods.map(({ id }) => id)],
   )
@@ -12,13 +15,30 @@ export async function nextRevisions(sql: Sql, periods: { id: string }[]): Promis
 
 export type NewResult = { result: PeriodResult; hours: Buffer; arrivalSum: bigint }
 
-export async function insertResults(
-  sql: Sql,
+function eventOf(revision: number): string {
+  if (revision === IN_ADVANCE) return UsageEvents.PERIOD_BILLED_IN_ADVANCE
+  return revision === 0 ? UsageEvents.PERIOD_CLOSED : UsageEvents.PERIOD_ADJUSTED
+}
+
+/** The one place where results are written, under their subjects' locks. Each is announced through the outbox. */
+export async function writeResults(
+  { outbox }: Context,
+  transaction: Sql,
   written: NewResult[],
-  watermark: number,
-  now: number,
+  { watermark, now }: { watermark: number; now: number },
 ): Promise<void> {
   if (written.length === 0) return
+  await insertResults(transaction, written, watermark, now)
+  await outbox.add(
+    transaction,
+    written.map(({ result: { id, periodId, revision } }) => ({
+      name: eventOf(revision),
+      data: { id, periodId },
+    })),
+  )
+}
+
+async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
   let start = 1
   const starts = written.map(({ hours }) => (start += hours.length) - hours.length)
   await sql.query(
@@ -33,7 +53,8 @@ export async function insertResults(
      ), states as (
        insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
      )
-     update usage_period p set closed_ms = coalesce(closed_ms, $4), adjusted_ms = case when revision > 0 then $4 end,
+     update usage_period p set closed_ms = case when revision = 0 then $4 else closed_ms end,
+       adjusted_ms = case when revision > 0 then $4 end,
        terms = coalesce(terms, document -> 'terms'), uninvoiced = uninvoiced + 1
      from given where p.id = given."periodId"`,
     [

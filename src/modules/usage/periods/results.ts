@@ -31,11 +31,16 @@ export async function listedResultsOf(sql: Sql, periodId: string): Promise<Liste
   return (await selectResults(sql, "where period_id = $1 order by revision", [periodId])).map(toListed)
 }
 
-/** By period, in order of revision. */
-export async function resultsOf(sql: Sql, periodIds: string[]): Promise<Map<string, PeriodResult[]>> {
+/** By period, in order of revision: the close and its adjustments, and from `IN_ADVANCE` a base before them. */
+export async function resultsOf(
+  sql: Sql,
+  periodIds: string[],
+  fromRevision = 0,
+): Promise<Map<string, PeriodResult[]>> {
   const rows = await sql.query<{ periodId: string; document: PeriodResult }>(
-    `select period_id as "periodId", document from usage_result where period_id = any ($1) order by revision`,
-    [periodIds],
+    `select period_id as "periodId", document from usage_result
+     where period_id = any ($1) and revision >= $2 order by revision`,
+    [periodIds, fromRevision],
   )
   const results = new Map(periodIds.map((id) => [id, [] as PeriodResult[]]))
   for (const { periodId, document } of rows) results.get(periodId)!.push(document)
@@ -69,6 +74,7 @@ export async function listResults(
 
 /** A result with what verification needs. `arrivalSum` covers the events' order and times of arrival. */
 export type StoredResult = {
+  revision: number
   result: PeriodResult
   watermark: number
   arrivalSum: bigint
@@ -77,7 +83,7 @@ export type StoredResult = {
 
 export async function storedResultsOf(sql: Sql, periodId: string): Promise<StoredResult[]> {
   const rows = await sql.query<Omit<StoredResult, "hours"> & { hours: Buffer }>(
-    `select document as result, watermark, arrivals as "arrivalSum", coalesce(hours, '') as hours
+    `select revision, document as result, watermark, arrivals as "arrivalSum", coalesce(hours, '') as hours
      from usage_result r left join usage_result_state s on s.result_id = r.id where period_id = $1 order by revision`,
     [periodId],
   )

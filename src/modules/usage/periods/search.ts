@@ -19,7 +19,7 @@ export async function listPeriods(
     sql,
     `where ($1::text is null or subject_id = (select usage_subject_id($1)))
        and ($2::boolean is null or (closed_ms is null) = $2)
-       and ($6::boolean is null or closed_ms is not null and (uninvoiced = 0) = $6)
+       and ($6::boolean is null or $6 and closed_ms is not null and uninvoiced = 0 or not $6 and uninvoiced <> 0)
        and ($3::bigint is null or (from_ms, id) < ($3, $4))
      order by from_ms desc, id desc limit $5`,
     [subject, status && status === "open", before?.[0], before?.[1], limit + 1, invoiced],
@@ -51,6 +51,58 @@ export async function* duePeriods(
     yield due
     after = due[due.length - 1]
   }
+}
+
+/** These subjects' open periods that a subscription opened and that ended by `by`, the earliest first. */
+export function unclosedPeriodsOf(sql: Sql, subjects: string[], by: number): Promise<PeriodRef[]> {
+  // The subtractions here and below keep the planner off the index of all subjects' due periods.
+  return sql.query(
+    `select p.id, subject from unnest($2::text[]) as subject,
+       lateral (select id, to_ms from usage_period
+         where subject_id = (select usage_subject_id(subject))
+           and closed_ms is null and choice is not null and $1 - to_ms >= 0 offset 0) p
+     order by to_ms, id`,
+    [by, subjects],
+  )
+}
+
+/** Those of these periods that must wait for an earlier one. A period opened by hand holds up no other. */
+export async function behindOpenPeriods(sql: Sql, periodIds: string[]): Promise<Set<string>> {
+  const rows = await sql.query<{ id: string }>(
+    `select id from usage_period p where id = any ($1) and closed_ms is null and exists (
+       select from usage_period
+       where subject_id = p.subject_id and p.from_ms - to_ms >= 0 and closed_ms is null and choice is not null offset 0)`,
+    [periodIds],
+  )
+  return new Set(rows.map(({ id }) => id))
+}
+
+/** The earliest start, from `since` on, of a subject's periods whose scheduled end is after `instant`. */
+export async function firstStillInCycle(
+  sql: Sql,
+  subjectId: number,
+  since: number,
+  instant: number,
+): Promise<number> {
+  const [{ from }] = await sql.query<{ from: number }>(
+    `select from_ms as "from" from usage_period
+     where subject_id = $1 and to_ms > $2 and quota_to_ms > $3 and not erased order by to_ms limit 1`,
+    [subjectId, since, instant],
+  )
+  return from
+}
+
+type TrialHistory = { mayHaveTrial: boolean; trialFrom: number | null }
+
+/** A trial is for a subject that has had none, has never paid a base, and is new to the plan. */
+export async function trialHistory(sql: Sql, subjectId: number, plan: string): Promise<TrialHistory> {
+  const [history] = await sql.query<TrialHistory>(
+    `select bool_or(trial or choice ->> 'plan' = $2 or (terms ->> 'baseAmount')::bigint > 0) is not true as "mayHaveTrial",
+       min(from_ms) filter (where trial) as "trialFrom"
+     from usage_period where subject_id = $1 and choice is not null`,
+    [subjectId, plan],
+  )
+  return history
 }
 
 export type PeriodSpan = Pick<PeriodRow, "from" | "to" | "assignment" | "terms" | "erased">

@@ -1,6 +1,8 @@
 import type { Period, PlanAssignment } from "../../../contracts/periods"
 import { UsageError } from "../../../core/errors"
 import { name, parse } from "../../../core/input"
+import { wholeShare } from "../../../core/rating/inputs"
+import type { Inputs } from "../../../core/rating/inputs"
 import { periodIdOf } from "../../../core/rating/result"
 import type { FrozenTerms } from "../../../core/rating/terms"
 import { iso, isoOrNull } from "../../../core/time"
@@ -14,10 +16,16 @@ export type NewPeriod = Window & {
   quotaFrom: number
   assignment: PlanAssignment | null
   terms: FrozenTerms | null
+  /** Those that are fixed when it opens or is cut short. The totals of `prior` are measured when it is rated. */
+  inputs: Inputs
+  trial?: boolean
 }
 
-export type PeriodRow = NewPeriod & {
+export type PeriodRow = Omit<NewPeriod, "inputs"> & {
   id: string
+  /** Null in a period that release 0.1.0 opened, which keeps the rules of version 1. */
+  inputs: Inputs | null
+  /** Its scheduled end, which cutting it short leaves as it was. */
   quotaTo: number
   closedAt: number | null
   adjustedAt: number | null
@@ -34,11 +42,13 @@ const RESULT_TOTAL = `coalesce(substring((document -> 'total')::text from '^-?[0
 export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Promise<PeriodRow[]> {
   return sql.query(
     `select id, subject_id as "subjectId", from_ms as "from", to_ms as "to", quota_from_ms as "quotaFrom",
-       quota_to_ms as "quotaTo", choice as assignment, terms, closed_ms as "closedAt", adjusted_ms as "adjustedAt",
+       quota_to_ms as "quotaTo", choice as assignment, terms, inputs, trial,
+       closed_ms as "closedAt", adjusted_ms as "adjustedAt",
        closed_ms is not null and late_sequence is not null as late, is_last as "isLast", erased,
        coalesce((select name from usage_subject where id = subject_id),
          (select document ->> 'subject' from usage_result where period_id = p.id limit 1)) as subject,
-       (select nullif(sum(${RESULT_TOTAL}), 'NaN')::bigint from usage_result where period_id = p.id) as total
+       (select nullif(sum(${RESULT_TOTAL}), 'NaN')::bigint from usage_result
+        where period_id = p.id and p.closed_ms is not null) as total
      from usage_period p ${clause}`,
     values,
   )
@@ -89,19 +99,35 @@ export function refuseIfErased(period: PeriodRow): void {
   }
 }
 
+/** A period that no subscription opens is a whole cycle, whatever its length. */
+export function periodByHand(period: Window & Pick<NewPeriod, "subject" | "subjectId" | "terms">): NewPeriod {
+  const { from, to } = period
+  return { ...period, quotaFrom: from, assignment: null, inputs: { share: wholeShare(to - from) } }
+}
+
 /** Under their subjects' locks, which is what keeps a subject's periods from overlapping. */
 export async function insertPeriods(transaction: Sql, periods: NewPeriod[]): Promise<void> {
   if (periods.length === 0) return
   await transaction.query(
     `with given as (
        select * from json_to_recordset($1) as p(id text, subject text, "subjectId" integer, "from" bigint, "to" bigint,
-         "quotaFrom" bigint, assignment json, terms json)
+         "quotaFrom" bigint, assignment json, terms json, inputs json, "priorFrom" bigint, trial boolean)
      ), named_again as (
        update usage_subject s set name = given.subject from given where s.id = given."subjectId" and s.name is null
      )
-     insert into usage_period (id, subject_id, from_ms, to_ms, quota_from_ms, quota_to_ms, choice, terms)
-     select id, "subjectId", "from", "to", "quotaFrom", "to", assignment, terms from given`,
-    [JSON.stringify(periods.map((period) => ({ ...period, id: periodIdOf(period.subject, period.from) })))],
+     insert into usage_period (id, subject_id, from_ms, to_ms, quota_from_ms, quota_to_ms, choice, terms,
+       inputs, prior_from_ms, trial)
+     select id, "subjectId", "from", "to", "quotaFrom", "to", assignment, terms, inputs, "priorFrom", trial is true
+     from given`,
+    [
+      JSON.stringify(
+        periods.map((period) => ({
+          ...period,
+          id: periodIdOf(period.subject, period.from),
+          priorFrom: period.inputs.prior && Date.parse(period.inputs.prior.from),
+        })),
+      ),
+    ],
   )
 }
 
@@ -110,11 +136,28 @@ export function earliestEnd(period: Window, now: number): number {
   return Math.max(now, period.from + 1)
 }
 
-/** Ends a running period now, and returns when that is. */
+/** Ends a running period now, and returns when that is. It is charged for the share in `period.inputs`. */
 export async function cutShort(transaction: Sql, period: PeriodRow, now: number): Promise<number> {
   const end = earliestEnd(period, now)
-  await transaction.query("update usage_period set to_ms = $2 where id = $1", [period.id, end])
+  await transaction.query("update usage_period set to_ms = $2, inputs = $3 where id = $1", [
+    period.id,
+    end,
+    period.inputs && JSON.stringify(period.inputs),
+  ])
   return end
+}
+
+export async function reassignPeriod(
+  transaction: Sql,
+  periodId: string,
+  assignment: PlanAssignment,
+  terms: FrozenTerms,
+): Promise<void> {
+  await transaction.query("update usage_period set choice = $2, terms = $3 where id = $1", [
+    periodId,
+    JSON.stringify(assignment),
+    JSON.stringify(terms),
+  ])
 }
 
 export function toPeriod(row: PeriodRow, options: UsageOptions): Period {

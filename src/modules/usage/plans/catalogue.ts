@@ -1,5 +1,6 @@
 import type { PlanAssignment } from "../../../contracts/periods"
-import { lacksCurrency, NO_CURRENCY } from "../../../core/rating/terms"
+import { lacksCurrency } from "../../../core/rating/term-rules"
+import { NO_CURRENCY } from "../../../core/rating/terms"
 import type { FrozenTerms, Quota, Terms } from "../../../core/rating/terms"
 import type { Sql } from "../database/sql"
 import type { UsageOptions } from "../options"
@@ -30,7 +31,7 @@ export class Plans {
   }
 
   /** Null when the plan is gone, or has lost the currency that the overrides need. */
-  termsOf({ plan, overrides }: PlanAssignment): FrozenTerms | null {
+  termsOf({ plan, overrides }: PlanAssignment, _at: number): FrozenTerms | null {
     const terms = { ...this.byName.get(plan), ...overrides }
     if (!this.byName.has(plan) || lacksCurrency(terms)) return null
     return this.withAggregations({ ...terms, currency: terms.currency ?? NO_CURRENCY })

@@ -13,7 +13,7 @@ import { UsageEvents } from "../notices/events"
 import { whyNoQuota } from "../options"
 import type { UsageOptions } from "../options"
 import type { Plans } from "../plans/catalogue"
-import { openDuePeriods } from "../subscriptions/schedule"
+import { openDuePeriods } from "../subscriptions/opening"
 
 type Facts = {
   now: number
@@ -126,8 +126,8 @@ export async function lockAccounts(
     const { now } = facts[0]
     if (facts.some(periodIsDue)) {
       await openDuePeriods(
+        context,
         transaction,
-        context.plans,
         facts.map(({ subjectId }) => subjectId!),
         now,
       )

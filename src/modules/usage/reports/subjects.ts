@@ -8,7 +8,8 @@ import { subjectIds } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
 import { runningPeriod, toPeriod } from "../periods/store"
 import { metersWithQuotas, reviewAccounts } from "../quotas/accounts"
-import { openDuePeriods, readSubscription } from "../subscriptions/schedule"
+import { openDuePeriods } from "../subscriptions/opening"
+import { readSubscription } from "../subscriptions/schedule"
 import { describeSubscription } from "../subscriptions/subscriptions"
 
 export class Subjects {
@@ -27,7 +28,9 @@ export class Subjects {
     const next = subjectId === null ? null : await readSubscription(database.reads, subjectId)
     // So that the answer is right with every job switched off.
     if (next && next.nextAt <= now)
-      await underSubjectLock(database.writes, subject, (sql, id) => openDuePeriods(sql, plans, [id], now))
+      await underSubjectLock(database.writes, subject, (sql, id) =>
+        openDuePeriods(this.context, sql, [id], now),
+      )
 
     const meters = await metersWithQuotas(this.context, database.reads, subject)
     const accounts = await reviewAccounts(

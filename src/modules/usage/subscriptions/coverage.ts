@@ -16,7 +16,13 @@ export async function coverageOf(sql: Sql, subjects: string[], window: Window): 
     const next = scheduled.get(subjects[index])
     if (next) {
       const from = Math.max(next.nextAt, spans.at(-1)?.to ?? 0)
-      spans.push({ from, to: ALL_TIME.to, assignment: next.assignment, terms: next.terms, erased: false })
+      spans.push({
+        from,
+        to: next.carried.cancelled ? Date.parse(next.carried.year!.advance.endsAt) : ALL_TIME.to,
+        assignment: next.assignment,
+        terms: next.terms,
+        erased: false,
+      })
     }
     return spans
       .map((span) => ({ ...span, from: Math.max(span.from, window.from), to: Math.min(span.to, window.to) }))

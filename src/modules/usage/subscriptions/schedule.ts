@@ -1,11 +1,28 @@
 import type { PlanAssignment } from "../../../contracts/periods"
-import { boundaryAfter } from "../../../core/calendar"
+import type { Inputs } from "../../../core/rating/inputs"
 import type { FrozenTerms } from "../../../core/rating/terms"
 import type { Sql } from "../database/sql"
 import { runningOverrides } from "../periods/search"
-import { insertPeriods } from "../periods/store"
-import type { NewPeriod } from "../periods/store"
-import type { PlanCatalogue } from "../plans/catalogue"
+import type { CutCycle } from "./cut-cycle"
+
+/** A year whose base was billed in advance, and that still has months to open. */
+export type PaidYear = {
+  assignment: PlanAssignment
+  terms: FrozenTerms
+  advance: NonNullable<Inputs["advance"]>
+}
+
+/** What the next periods take over from the past. */
+export type Carried = {
+  /** The assignment's first period is a trial until then. */
+  trialEndsAt?: number
+  /** The next period starts inside this cycle. */
+  cutCycle?: CutCycle
+  /** Its months come before the assignment's first period. */
+  year?: PaidYear
+  /** Nothing comes after `year`. */
+  cancelled?: boolean
+}
 
 /** What opens a subject's periods from `nextAt` on. The running period has its own copy of what opened it. */
 export type Schedule = {
@@ -15,10 +32,11 @@ export type Schedule = {
   terms: FrozenTerms
   nextAt: number
   quotaFrom: number
+  carried: Carried
 }
 
-const SELECT = `select subject_id as "subjectId", subject, choice as assignment, terms, next_ms as "nextAt", quota_from_ms as "quotaFrom"
-  from usage_subscription`
+const SELECT = `select subject_id as "subjectId", subject, choice as assignment, terms, next_ms as "nextAt", quota_from_ms as "quotaFrom",
+  carried from usage_subscription`
 
 export async function readSubscription(sql: Sql, subjectId: number): Promise<Schedule | null> {
   const [schedule] = await sql.query<Schedule>(`${SELECT} where subject_id = $1`, [subjectId])
@@ -57,44 +75,20 @@ export async function metersWithOwnQuotas(sql: Sql): Promise<string[]> {
 
 export async function saveSubscriptions(transaction: Sql, schedules: Schedule[]): Promise<void> {
   await transaction.query(
-    `insert into usage_subscription (subject_id, subject, choice, terms, next_ms, quota_from_ms)
-     select * from json_to_recordset($1) as s("subjectId" integer, subject text, assignment json, terms json, "nextAt" bigint, "quotaFrom" bigint)
+    `insert into usage_subscription (subject_id, subject, choice, terms, next_ms, quota_from_ms, carried)
+     select * from json_to_recordset($1) as s("subjectId" integer, subject text, assignment json, terms json, "nextAt" bigint, "quotaFrom" bigint,
+       carried json)
      on conflict (subject_id) do update set choice = excluded.choice, terms = excluded.terms, next_ms = excluded.next_ms,
-       quota_from_ms = excluded.quota_from_ms`,
+       quota_from_ms = excluded.quota_from_ms, carried = excluded.carried`,
     [JSON.stringify(schedules)],
   )
 }
 
-export async function deleteSubscription(transaction: Sql, subjectId: number): Promise<void> {
-  await transaction.query("delete from usage_subscription where subject_id = $1", [subjectId])
+export async function deleteSubscriptions(transaction: Sql, subjectIds: number[]): Promise<void> {
+  if (subjectIds.length === 0) return
+  await transaction.query("delete from usage_subscription where subject_id = any ($1)", [subjectIds])
 }
 
-/** Opens every period of these locked subjects that has begun by `now`, and returns how many. */
-export async function openDuePeriods(
-  transaction: Sql,
-  catalogue: PlanCatalogue,
-  subjectIds: number[],
-  now: number,
-): Promise<number> {
-  const due = await transaction.query<Schedule>(`${SELECT} where subject_id = any ($1) and next_ms <= $2`, [
-    subjectIds,
-    now,
-  ])
-  if (due.length === 0) return 0
-  const plans = await catalogue.read(transaction)
-  const periods: NewPeriod[] = []
-  for (const schedule of due) {
-    const { subject, subjectId, assignment } = schedule
-    const cycle = { ...assignment, anchor: Date.parse(assignment.anchor) }
-    schedule.terms = plans.termsOf(assignment) ?? schedule.terms
-    while (schedule.nextAt <= now) {
-      const { nextAt: from, quotaFrom, terms } = schedule
-      const to = boundaryAfter(cycle, from)
-      periods.push({ subject, subjectId, from, to, quotaFrom, assignment, terms })
-      schedule.nextAt = schedule.quotaFrom = to
-    }
-  }
-  await insertPeriods(transaction, periods)
-  await saveSubscriptions(transaction, due)
-  return periods.length
+export function dueSchedules(transaction: Sql, subjectIds: number[], now: number): Promise<Schedule[]> {
+  return transaction.query(`${SELECT} where subject_id = any ($1) and next_ms <= $2`, [subjectIds, now])
 }
