@@ -47,6 +47,8 @@ export const UsageStatus = z.object({
   buffer: z.object({
     events: z.int(),
     capacity: z.int(),
+    bytes: z.int().describe("The memory that those events take, at most."),
+    capacityBytes: z.int(),
     oldestAgeMs: z.number().nullable(),
     waitingForRoom: z.int(),
   }),

@@ -19,6 +19,12 @@ vi.mock("node:fs", async (original) => {
   return { ...real, writeSync }
 })
 
+// No power fails here, and thousands of syncs would take most of the time.
+vi.mock("node:fs/promises", async (original) => ({
+  ...(await original<typeof fs.promises>()),
+  open: () => Promise.reject({ code: "ENOENT" }),
+}))
+
 const options = { batchSize: 5, flushIntervalMs: 4_000, maxBufferedEvents: 12 }
 const parts = { options, journalsOnlyInOutage: false, isDown: () => false, onError: () => {} }
 type SinkState = "works" | "fails" | "loses the answer"

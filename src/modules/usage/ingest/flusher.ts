@@ -1,27 +1,31 @@
 import { UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
+import { BATCH_BYTES, bytesOf, inPieces, overloaded } from "../context/memory"
 import { SubjectsBusy } from "../database/busy"
 import type { WriteStatus } from "../log/log-writer"
 import type { UsageOptions } from "../options"
 import { EventBuffer } from "./buffer"
 import type { Journal, Segment } from "./journal"
+import { WaitingRoom } from "./waiting-room"
 
 const FIRST_RETRY_MS = 100
 const LONGEST_RETRY_MS = 5_000
 const LONGEST_RETRY_WHILE_ASKED_MS = 1_000
-/** Callers that wait for room hold their own events. This many buffers' worth of them may, while flushes succeed. */
-const WAITING_BUFFERS = 10
 
 type Settlers<Value> = { resolve(value: Value): void; reject(error: unknown): void }
 
 /** A call is either in the journal, or its caller waits for the commit. */
 type Entry = {
   events: KeyedEvent[]
+  bytes: number
   queuedAt: number
   segment: Segment | null
   /** With `orJournal` the caller did not ask to wait, so in an outage the journal will do. */
   caller: (Settlers<Submitted> & { orJournal: boolean }) | null
 }
+
+type WaitingCall = Settlers<Submitted | Promise<Submitted>> &
+  Pick<Entry, "events" | "bytes"> & { wait: boolean }
 
 /** Null when the events were only queued. */
 export type Submitted = WriteStatus[] | null
@@ -59,13 +63,9 @@ export interface EventQueue {
 export class Flusher implements EventQueue {
   readonly flushers = [this]
   readonly buffer: EventBuffer<Entry>
-  waitingEvents = 0
+  readonly waiting: WaitingRoom<WaitingCall>
   lastFlush: { at: number; events: number; durationMs: number } | null = null
   failure: { error: unknown; at: number; count: number } | null = null
-  private waitingForRoom: (Settlers<Submitted | Promise<Submitted>> & {
-    events: KeyedEvent[]
-    wait: boolean
-  })[] = []
   private flushes: (Settlers<void> & { through: number })[] = []
   /** Somebody waits for the calls up to this one. */
   private wantedThrough = 0
@@ -75,19 +75,16 @@ export class Flusher implements EventQueue {
 
   constructor(private readonly parts: FlusherParts) {
     this.buffer = new EventBuffer(parts.options.maxBufferedEvents)
+    this.waiting = new WaitingRoom(parts.options.maxBufferedEvents)
   }
 
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
-    if (this.takesAtOnce(events.length)) return this.enqueue(events, wait)
+    if (this.takesAtOnce(events)) return this.enqueue(events, wait)
     this.want()
     if (this.failure) return Promise.reject(notAccepted(this.failure.error))
-    if (this.waitingEvents >= WAITING_BUFFERS * this.parts.options.maxBufferedEvents) {
-      return Promise.reject(
-        new UsageError("unavailable", "Events arrive faster than they are stored. These were not accepted."),
-      )
-    }
-    this.waitingEvents += events.length
-    return new Promise((resolve, reject) => this.waitingForRoom.push({ events, wait, resolve, reject }))
+    if (this.waiting.isFull) return Promise.reject(overloaded())
+    const bytes = bytesOf(events)
+    return new Promise((resolve, reject) => this.waiting.add({ events, bytes, wait, resolve, reject }))
   }
 
   /** Whether a call that did not ask to wait has to all the same, since the journal may not outlive the process. */
@@ -100,14 +97,15 @@ export class Flusher implements EventQueue {
     return this.parts.isDown() || (this.failure?.count ?? 0) > 1
   }
 
-  takesAtOnce(count: number): boolean {
-    return this.waitingForRoom.length === 0 && this.buffer.hasRoomFor(count)
+  takesAtOnce(events: KeyedEvent[]): boolean {
+    return this.waiting.events === 0 && this.buffer.hasRoomFor(events.length, bytesOf(events))
   }
 
   tryQueue(events: KeyedEvent[], evenIfFull = false): boolean {
-    if (!evenIfFull && !this.buffer.hasRoomFor(events.length)) return false
+    const bytes = bytesOf(events)
+    if (!evenIfFull && !this.buffer.hasRoomFor(events.length, bytes)) return false
     const segment = this.parts.journal.append(events)
-    if (segment || evenIfFull) this.add({ events, queuedAt: performance.now(), segment, caller: null })
+    if (segment || evenIfFull) this.add({ events, bytes, queuedAt: performance.now(), segment, caller: null })
     if (this.parts.journalsOnlyInOutage) this.want()
     return segment !== null || evenIfFull
   }
@@ -127,7 +125,7 @@ export class Flusher implements EventQueue {
 
   /** Every event that this process holds and has not refused. */
   get unflushed(): KeyedEvent[] {
-    return [...this.buffer.entries, ...this.waitingForRoom].flatMap(({ events }) => events)
+    return [...this.buffer.entries, ...this.waiting.calls].flatMap(({ events }) => events)
   }
 
   stop(): void {
@@ -142,7 +140,8 @@ export class Flusher implements EventQueue {
     const orJournal = !wait && this.commitsFirst
     if (!wait && !orJournal && this.tryQueue(events)) return null
     return new Promise((resolve, reject) => {
-      this.add({ events, queuedAt: performance.now(), segment: null, caller: { resolve, reject, orJournal } })
+      const caller = { resolve, reject, orJournal }
+      this.add({ events, bytes: bytesOf(events), queuedAt: performance.now(), segment: null, caller })
       this.want()
     })
   }
@@ -170,7 +169,8 @@ export class Flusher implements EventQueue {
       return this.failure.at + Math.min(FIRST_RETRY_MS * 2 ** (this.failure.count - 1), longest)
     }
     const { batchSize, flushIntervalMs } = this.parts.options
-    return asked || this.buffer.size >= batchSize ? 0 : this.buffer.oldestQueuedAt! + flushIntervalMs
+    const isBatch = this.buffer.size >= batchSize || this.buffer.bytes >= BATCH_BYTES
+    return asked || isBatch ? 0 : this.buffer.oldestQueuedAt! + flushIntervalMs
   }
 
   private schedule(): void {
@@ -193,17 +193,17 @@ export class Flusher implements EventQueue {
     this.timer = null
     this.flushing = true
     const { batchSize, maxBufferedEvents } = this.parts.options
-    // Half the buffer at most, so that callers fill one half while the sink takes the other.
-    // Less after each failure, in case the batch was too large for the sink's time limit.
+    // Half the buffer, and less after each failure, in case the batch was too large for the sink's time limit.
     const most = maxBufferedEvents / 2 ** (1 + (this.failure?.count ?? 0))
-    const batch = this.buffer.takeBatch(Math.max(batchSize, most))
+    const batch = this.buffer.takeBatch(Math.max(batchSize, most), BATCH_BYTES)
     const events = batch.length === 1 ? batch[0].events : batch.flatMap((entry) => entry.events)
     const startedAt = performance.now()
     try {
-      const statuses = await this.parts.write(
-        events,
-        batch.some(({ caller }) => caller),
-      )
+      const whole = batch.some(({ caller }) => caller)
+      const statuses: WriteStatus[] = []
+      // Sending copies the events, so a call far larger than a batch goes in pieces where it may.
+      for (const piece of whole || bytesOf(events) <= 2 * BATCH_BYTES ? [events] : inPieces(events))
+        for (const status of await this.parts.write(piece, whole)) statuses.push(status)
       this.lastFlush = {
         at: Date.now(),
         events: events.length,
@@ -233,15 +233,12 @@ export class Flusher implements EventQueue {
     const pending = this.flushes.findIndex(({ through }) => through > this.buffer.finished)
     for (const { resolve } of this.flushes.splice(0, pending < 0 ? Infinity : pending)) resolve()
 
-    let admitted = 0
-    for (const { events, wait, resolve } of this.waitingForRoom) {
-      if (!this.buffer.hasRoomFor(events.length)) break
-      this.waitingEvents -= events.length
-      resolve(this.enqueue(events, wait))
-      admitted++
-    }
-    this.waitingForRoom.splice(0, admitted)
-    if (this.waitingForRoom.length > 0) this.want()
+    this.waiting.release(({ events, bytes, wait, resolve }) => {
+      const fits = this.buffer.hasRoomFor(events.length, bytes)
+      if (fits) resolve(this.enqueue(events, wait))
+      return fits
+    })
+    if (this.waiting.events > 0) this.want()
   }
 
   private handOver(busy: Set<string>): void {
@@ -252,8 +249,8 @@ export class Flusher implements EventQueue {
       const free = entry.caller ? [] : entry.events.filter((event) => !isBusy(event))
       const events = entry.events.filter(isBusy)
       const segment = free.length > 0 && journal.append(events)
-      if (segment) this.buffer.add({ ...entry, events: free })
-      heldUp!.add(segment ? { ...entry, events, segment } : entry)
+      if (segment) this.buffer.add({ ...entry, events: free, bytes: bytesOf(free) })
+      heldUp!.add(segment ? { ...entry, events, bytes: bytesOf(events), segment } : entry)
     }
     heldUp!.want()
     // The calls have changed places, so whoever waits for some now waits for all.
@@ -269,8 +266,10 @@ export class Flusher implements EventQueue {
       caller!.reject(error)
     for (const { reject } of this.flushes.splice(0)) reject(error)
     const refusal = notAccepted(error)
-    for (const { reject } of this.waitingForRoom.splice(0)) reject(refusal)
-    this.waitingEvents = 0
+    this.waiting.release(({ reject }) => {
+      reject(refusal)
+      return true
+    })
   }
 
   /** A caller that only the disk makes wait gets a second attempt, and then the journal. */

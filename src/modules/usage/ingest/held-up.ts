@@ -29,7 +29,7 @@ export class QueueWithHeldUp implements EventQueue {
 
   /** Once there is no room for more held-up calls, their subjects' callers wait for it, and nobody else. */
   private queueFor(events: KeyedEvent[]): EventQueue {
-    if (this.heldUp.buffer.size === 0 || this.heldUp.takesAtOnce(events.length)) return this.queue
+    if (this.heldUp.buffer.size === 0 || this.heldUp.takesAtOnce(events)) return this.queue
     const subjects = new Set(events.map(({ subject }) => subject))
     return this.heldUp.contains(({ subject }) => subjects.has(subject)) ? this.heldUp : this.queue
   }

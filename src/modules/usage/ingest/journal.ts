@@ -2,6 +2,7 @@ import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync, w
 import { join } from "node:path"
 import { messageOf, UsageError } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
+import { inPieces } from "../context/memory"
 import { encodeLines, newFileName } from "./journal-format"
 import { JournalSync } from "./journal-sync"
 
@@ -40,10 +41,9 @@ export class Journal {
   append(events: KeyedEvent[]): Segment | null {
     if (this.database === null || (!this.writable && performance.now() - this.failedAt < RETRY_AFTER_MS))
       return null
-    const text = encodeLines(events)
     try {
       // A process paused past the seal may have written to a file that another has already removed.
-      const segment = this.write(text) ?? this.write(text)
+      const segment = this.write(events) ?? this.write(events)
       this.writable = true
       return segment
     } catch (error) {
@@ -61,13 +61,13 @@ export class Journal {
     this.removeIfFlushed(segment)
   }
 
-  private write(text: string): Segment | null {
+  private write(events: KeyedEvent[]): Segment | null {
     if (this.open && this.open.segment.bytes >= SEAL_AFTER_BYTES) this.seal()
     if (this.open && performance.now() >= this.open.closesAt) this.seal()
     const { segment, descriptor } = (this.open ??= this.create())
     try {
-      const bytes = writeSync(descriptor, text)
-      if (bytes < Buffer.byteLength(text)) throw new UsageError("unavailable", "the disk is full")
+      let bytes = 0
+      for (const piece of inPieces(events)) bytes += writeWhole(descriptor, encodeLines(piece))
       if (Date.now() >= segment.sealedAt) return this.abandonLastWrite()
       segment.bytes += bytes
       segment.unflushedCalls++
@@ -123,4 +123,10 @@ export class Journal {
       this.warn(`A journal file could not be removed: ${messageOf(error)}`)
     }
   }
+}
+
+function writeWhole(descriptor: number, text: string): number {
+  const bytes = writeSync(descriptor, text)
+  if (bytes < Buffer.byteLength(text)) throw new UsageError("unavailable", "the disk is full")
+  return bytes
 }

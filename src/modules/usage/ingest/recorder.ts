@@ -6,6 +6,7 @@ import { hasIdentity, parseEvent, repeatStatus, toKeyedEvent } from "../../../co
 import type { Call, KeyedEvent, ParsedEvent } from "../../../core/events/event"
 import { parse } from "../../../core/input"
 import type { Context } from "../context"
+import { bytesOf, CALL_BYTES, eventBytes, WaitingBytes } from "../context/memory"
 import { firstOfEachKey } from "../log/log-writer"
 import type { EventQueue, Submitted } from "./flusher"
 import { checkAggregation, checkOriginals, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
@@ -27,6 +28,7 @@ export type Startup = { ready(): Promise<void> | null }
 export class Recorder {
   refused = 0
   private sinceTurn = 0
+  private readonly beingPrepared = new WaitingBytes()
 
   constructor(
     private readonly context: Context,
@@ -59,10 +61,16 @@ export class Recorder {
       )
     }
     const parsed: ParsedEvent[] = []
-    for (let index = 0; index < inputs.length; index++) {
+    for (let index = 0, bytes = 0; index < inputs.length; index++) {
       const path = `events[${index}]`
       parsed.push(parseEvent(inputs[index], path, call.now))
       checkAggregation(options, parsed[index], path)
+      bytes += eventBytes(parsed[index])
+      if (bytes > CALL_BYTES)
+        throw new UsageError(
+          "too_large",
+          `events: too large for this process's memory. Send under ${index} a call.`,
+        )
     }
     return parsed
   }
@@ -74,18 +82,12 @@ export class Recorder {
         : parse(recordOptionsSchema, options, "options")
     const call = { now: Date.now(), idempotencyKey }
     const parsed = this.parseAll(Array.isArray(input) ? input : [input], call)
-    if (parsed.length > LARGE_CALL) await breathe()
-    const prepared = keyAll(parsed, call)
-    if (parsed.length > LARGE_CALL) await breathe()
-    const { events, negatives } = prepared
+    const isQuick =
+      parsed.length <= LARGE_CALL && !this.startup.ready() && !parsed.some(isHandWrittenNegative)
+    const prepared = isQuick ? keyAll(parsed, call) : await this.prepareSlowly(parsed, call)
+    const { events } = prepared
     const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
-    if (negatives.length > 0) {
-      await checkPricedProperties(this.context, negatives)
-      await checkOriginals(this.context, this.queue, prepared)
-    }
-    const starting = this.startup.ready()
-    if (starting) await starting
 
     const submitted = this.queue.submit(events, waits)
     if (submitted) return recordResult(prepared, await submitted)
@@ -95,6 +97,20 @@ export class Recorder {
       await nextTurn()
     }
     return recordResult(prepared, null)
+  }
+
+  /** For a call that is large, comes before the start, or must be checked against the database. */
+  private async prepareSlowly(parsed: ParsedEvent[], call: Call): Promise<Prepared> {
+    using _room = this.beingPrepared.hold(bytesOf(parsed))
+    await this.startup.ready()
+    if (parsed.length > LARGE_CALL) await breathe()
+    const prepared = keyAll(parsed, call)
+    if (parsed.length > LARGE_CALL) await breathe()
+    if (prepared.negatives.length > 0) {
+      await checkPricedProperties(this.context, prepared.negatives)
+      await checkOriginals(this.context, this.queue, prepared)
+    }
+    return prepared
   }
 }
 

@@ -1,15 +1,16 @@
-import { readdir, readFile, rename, rm } from "node:fs/promises"
+import { createReadStream } from "node:fs"
+import { readdir, rename, rm } from "node:fs/promises"
 import { join } from "node:path"
 import type { JournalStatus } from "../../../contracts/status"
 import { messageOf } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
 import type { WriteStatus } from "../log/log-writer"
 import type { Journal } from "./journal"
-import { decodeLines, parseFileName } from "./journal-format"
+import { parseFileName } from "./journal-format"
+import { decodeChunks, READ_BYTES } from "./journal-reader"
 
 /** Covers the clocks of two machines on one volume being a little apart. */
 const REMOVABLE_AFTER_MS = 2_000
-const EVENTS_AT_ONCE = 5_000
 const DAMAGED = ".damaged"
 const IS_DAMAGED = "has lines that cannot be read; the others were replayed"
 
@@ -62,16 +63,17 @@ export class Replayer {
     const path = join(this.journal.directory, file)
     // Decided before reading: only then can nothing have been appended since.
     const removable = Date.now() > name.sealedAt + REMOVABLE_AFTER_MS
-    let text: string
+    const stream = createReadStream(path, { highWaterMark: READ_BYTES })
+    let damagedLines = 0
     try {
-      text = await readFile(path, "utf8")
+      for await (const read of decodeChunks(stream)) {
+        damagedLines += read.damagedLines
+        const statuses = read.events.length > 0 ? await this.write(read.events) : []
+        this.replayed += statuses.filter((status) => status === "written").length
+      }
     } catch (error) {
+      if (error !== stream.errored) throw error
       return unlessGone(error, "cannot be read")
-    }
-    const { events, damagedLines } = decodeLines(text)
-    for (let start = 0; start < events.length; start += EVENTS_AT_ONCE) {
-      const statuses = await this.write(events.slice(start, start + EVENTS_AT_ONCE))
-      this.replayed += statuses.filter((status) => status === "written").length
     }
     if (!removable) return null
     return (damagedLines > 0 ? rename(path, damagedName(path)) : rm(path)).then(

@@ -3,6 +3,7 @@ import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/statu
 import { parse } from "../../../core/input"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import { QUEUE_BYTES } from "../context/memory"
 import type { FlushMode } from "../ingest/flush-mode"
 import type { EventQueue, Flusher } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
@@ -63,8 +64,10 @@ export class Status {
       buffer: {
         events: sum(({ buffer }) => buffer.size),
         capacity: sum(({ buffer }) => buffer.capacity),
+        bytes: sum(({ buffer }) => buffer.bytes),
+        capacityBytes: flushers.length * QUEUE_BYTES,
         oldestAgeMs: oldest === Infinity ? null : Math.round(performance.now() - oldest),
-        waitingForRoom: sum(({ waitingEvents }) => waitingEvents),
+        waitingForRoom: sum(({ waiting }) => waiting.events),
       },
       journal: {
         directory: journal.directory,

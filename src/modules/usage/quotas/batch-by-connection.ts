@@ -1,10 +1,11 @@
+import type { KeyedEvent } from "../../../core/events/event"
 import type { Context } from "../context"
-import { whenFree } from "../database/busy"
+import { bytesOf, WaitingBytes } from "../context/memory"
+import { SubjectsBusy, whenFree } from "../database/busy"
 import type { Transactions } from "../database/sql"
-import type { OfMeter } from "../log/event-log"
 import { Batcher } from "./batcher"
 
-export type Batched<Request, Answer> = (request: Request, writes: OfMeter[]) => Promise<Answer>
+export type Batched<Request, Answer> = (request: Request, writes: KeyedEvent[]) => Promise<Answer>
 
 /** Calls whose events the log gives a connection of their own are batched apart, so that they delay no others. */
 export function batchByConnection<Request, Answer>(
@@ -12,10 +13,17 @@ export function batchByConnection<Request, Answer>(
   run: (connection: Transactions, requests: Request[]) => Promise<(Answer | Error)[]>,
 ): Batched<Request, Answer> {
   const batchers = new Map<Transactions, Batcher<Request, Answer>>()
+  const heldUp = new WaitingBytes()
   return (request, writes) => {
     const connection = log.connectionFor?.(writes) ?? database.decisions
     if (!batchers.has(connection))
       batchers.set(connection, new Batcher((requests) => run(connection, requests)))
-    return whenFree(() => batchers.get(connection)!.ask(request))
+    const bytes = bytesOf(writes)
+    const ask = (): Promise<Answer> => batchers.get(connection)!.ask(request, bytes)
+    return ask().catch(async (error) => {
+      if (!(error instanceof SubjectsBusy)) throw error
+      using _room = heldUp.hold(bytes)
+      return await whenFree(ask)
+    })
   }
 }

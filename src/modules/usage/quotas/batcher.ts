@@ -1,7 +1,10 @@
+import { BATCH_BYTES, WaitingBytes } from "../context/memory"
+
 const MOST_IN_A_BATCH = 1_000
 
 type Waiting<Request, Answer> = {
   request: Request
+  bytes: number
   resolve(answer: Answer): void
   reject(error: unknown): void
 }
@@ -9,13 +12,16 @@ type Waiting<Request, Answer> = {
 /** Calls that arrive while a batch runs share the next one. An `Error` among the answers fails only its own call. */
 export class Batcher<Request, Answer> {
   private waiting: Waiting<Request, Answer>[] = []
+  private readonly room = new WaitingBytes()
   private busy = false
 
   constructor(private readonly run: (requests: Request[]) => Promise<(Answer | Error)[]>) {}
 
-  ask(request: Request): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      this.waiting.push({ request, resolve, reject })
+  /** `bytes` is the memory that the request's events take. It rejects as unavailable while too much waits. */
+  async ask(request: Request, bytes = 0): Promise<Answer> {
+    using _room = this.room.hold(bytes)
+    return await new Promise((resolve, reject) => {
+      this.waiting.push({ request, bytes, resolve, reject })
       this.startSoon()
     })
   }
@@ -27,7 +33,10 @@ export class Batcher<Request, Answer> {
   }
 
   private async runBatch(): Promise<void> {
-    const batch = this.waiting.splice(0, MOST_IN_A_BATCH)
+    let calls = 0
+    const most = Math.min(this.waiting.length, MOST_IN_A_BATCH)
+    for (let bytes = 0; calls < most && bytes < BATCH_BYTES; calls++) bytes += this.waiting[calls].bytes
+    const batch = this.waiting.splice(0, calls)
     try {
       const answers = await this.run(batch.map(({ request }) => request))
       answers.forEach((answer, index) =>

@@ -2,18 +2,32 @@ import { LRUCache } from "lru-cache"
 import type { KeyedEvent } from "../../../core/events/event"
 import { emptyCounter, pairId, quotaWindow, raise } from "../../../core/quotas/quota"
 import type { Account, Pair } from "../../../core/quotas/quota"
+import { eventBytes, QUEUE_BYTES } from "../context/memory"
 import type { PlanCatalogue } from "../plans/catalogue"
 import { noteTaken } from "./claims"
 import type { Claim, Hold, KeyedEventFacts, Outcome, Taken } from "./claims"
 
 const MOST_REMEMBERED = 50_000
+/** A quota or a counter of an account. */
+const PART_BYTES = 200
+
+/** The four caches share the room of two queues. Every value names a subject and a meter, as an event does. */
+function cache<Value extends Pair>(bytesOf: (value: Value) => number = eventBytes): LRUCache<string, Value> {
+  return new LRUCache<string, Value>({
+    max: MOST_REMEMBERED,
+    maxSize: Math.floor(QUEUE_BYTES / 2),
+    sizeCalculation: (value, key) => bytesOf(value) + 2 * key.length,
+  })
+}
 
 /** What this process last saw of each account, to decide from while the database is unreachable. */
 export class LastSeen {
-  private readonly accounts = new LRUCache<string, Account>({ max: MOST_REMEMBERED })
-  private readonly events = new LRUCache<string, KeyedEventFacts>({ max: MOST_REMEMBERED })
-  private readonly holdsByKey = new LRUCache<string, Hold>({ max: MOST_REMEMBERED })
-  private readonly holdsById = new LRUCache<string, Hold>({ max: MOST_REMEMBERED })
+  private readonly accounts = cache<Account>(
+    (account) => eventBytes(account) + PART_BYTES * (account.quotas.length + account.counters.length),
+  )
+  private readonly events = cache<KeyedEventFacts>()
+  private readonly holdsByKey = cache<Hold>()
+  private readonly holdsById = cache<Hold>()
   readonly taken: Taken = { events: this.events, holds: this.holdsByKey }
 
   constructor(private readonly plans: PlanCatalogue) {}

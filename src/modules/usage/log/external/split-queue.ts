@@ -50,7 +50,7 @@ export class SplitQueue implements EventQueue {
   }
 
   private tryQueueBoth(inPostgres: KeyedEvent[], external: KeyedEvent[], evenIfFull: boolean): boolean {
-    const fits = this.postgres.takesAtOnce(inPostgres.length) && this.external.takesAtOnce(external.length)
+    const fits = this.postgres.takesAtOnce(inPostgres) && this.external.takesAtOnce(external)
     return (
       (fits || evenIfFull) &&
       this.postgres.tryQueue(inPostgres, evenIfFull) &&

@@ -16,8 +16,21 @@ function numbered(names: string[]): { distinct: string[]; numbers: number[] } {
 
 const integers = (values: number[]): string => `{${values.join()}}`
 
-// No text holds a line break, and lines cost far less than an array's quoting.
-const lines = (texts: string[]): string => (texts.some(Boolean) ? texts.join("\n") : "")
+const LONG_TEXT = 4 * 1024 * 1024
+const LINE_BREAK = 10
+
+/** No text holds a line break, and lines cost far less than an array's quoting. Long ones stay off the heap. */
+function lines(texts: string[]): string | Buffer {
+  const length = texts.reduce((sum, text) => sum + text.length, 0)
+  if (length < LONG_TEXT) return length > 0 ? texts.join("\n") : ""
+  const bytes = Buffer.alloc(
+    texts.reduce((sum, text) => sum + Buffer.byteLength(text) + 1, -1),
+    LINE_BREAK,
+  )
+  let offset = 0
+  for (const text of texts) offset += bytes.write(text, offset) + 1
+  return bytes
+}
 
 /** `expectKnown` only picks the quicker plan: the outcome is the same either way. */
 export async function append(sql: Sql, events: KeyedEvent[], expectKnown: boolean): Promise<AppendStatus[]> {
