@@ -41,7 +41,14 @@ export class Plans {
     const meters = Object.entries(this.options.meters)
       .filter(([, { aggregation }]) => aggregation !== "sum")
       .map(([meter, { aggregation, property }]) => [meter, { aggregation, property }])
-    return meters.length > 0 ? { ...terms, meters: Object.fromEntries(meters) } : terms
+    const decimals = Object.entries(this.options.meters)
+      .filter(([, { decimals }]) => decimals)
+      .map(([meter, { decimals }]) => [meter, decimals])
+    return {
+      ...terms,
+      ...(meters.length > 0 && { meters: Object.fromEntries(meters) }),
+      ...(decimals.length > 0 && { decimals: Object.fromEntries(decimals) }),
+    }
   }
 }
 
