@@ -30,6 +30,14 @@ export type SinkMeasure = Measure & {
   behind?: boolean
 }
 
+/**
+ * The lines of one subject's bill on one meter, with one aggregation and one `before`. An event belongs to the first
+ * line whose window and `match` take it. Each line's `except` says the same, for a sink that reads lines one by one.
+ */
+export type LineGroup = SinkSelection[]
+
+export type LineTotal = Pick<Measure, "total" | "eventCount">
+
 export type EventQuery = SinkSelection & {
   after: { occurredAt: number; key: string } | null
   limit: number
@@ -42,6 +50,7 @@ export type BreakdownQuery = Selection & {
   /** Bucket `i` is `[edges[i], edges[i + 1])`. */
   edges: number[]
   bySubject: boolean
+  bySource?: boolean
   byProperties: string[]
   limit: number
 }
@@ -50,6 +59,8 @@ export type BreakdownQuery = Selection & {
 export type BreakdownCell = {
   bucket: number
   subject: string | null
+  /** With `bySource`: the events' source, which is empty where they have none. */
+  source?: string | null
   values: unknown[]
   total: bigint
   eventCount: number
@@ -69,6 +80,10 @@ export interface UsageSink {
   list(sql: Sql, query: EventQuery): Promise<StoredEvent[]>
   /** With `fromRows`, trusts nothing but the rows and writes nothing. */
   measure(sql: Sql, selections: SinkSelection[], options: { fromRows: boolean }): Promise<SinkMeasure[]>
+  /** What `measure` would give for each line, from one pass over each group's events. */
+  measureLines?(sql: Sql, groups: LineGroup[], options: { fromRows: boolean }): Promise<SinkMeasure[][]>
+  /** Each line's total without its hashes, for amounts so far. */
+  totalLines?(sql: Sql, groups: LineGroup[]): Promise<LineTotal[][]>
   /** The cells that have events, in any order. */
   breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]>
   /** For each subject, the meters on which it has any event. */

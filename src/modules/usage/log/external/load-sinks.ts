@@ -23,7 +23,7 @@ export async function loadSinks(
     },
   })
   return new Map<string, UsageSink>([
-    [POSTGRES_SINK, new PostgresLog()],
+    [POSTGRES_SINK, new PostgresLog(true)],
     ...providers.map(({ id }) => [id, loaded.get(id)!] as const),
   ])
 }

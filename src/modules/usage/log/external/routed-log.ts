@@ -6,17 +6,21 @@ import { lockSubjects } from "../../database/locks"
 import type { Sql, Transactions } from "../../database/sql"
 import { meterOptions, POSTGRES_SINK } from "../../options"
 import type { MeterSettings } from "../../options"
-import type { EventLog, OfMeter } from "../event-log"
+import { byOwner } from "../by-owner"
+import type { Dimension, EventLog, OfMeter } from "../event-log"
+import { measureGroups, totalGroups } from "../lines"
+import type { PostgresLog } from "../postgres/postgres-log"
 import type {
   BreakdownCell,
   BreakdownQuery,
   EventQuery,
+  LineGroup,
+  LineTotal,
   SinkMeasure,
   SinkSelection,
   StoredEvent,
   UsageSink,
 } from "../sink"
-import { byOwner } from "./by-owner"
 import type { Sinks } from "./load-sinks"
 import { freezePlacements, IN_POSTGRES, placeNewMeters, readPlacements } from "./placement"
 import type { Placements } from "./placement"
@@ -35,7 +39,7 @@ export class RoutedLog implements EventLog {
   readonly externalAppends: Sql
   /** A move leaves a copy behind, so deletions and maintenance are for every sink, whichever meters live in it. */
   private readonly all: UsageSink[]
-  private readonly postgres: UsageSink
+  private readonly postgres: PostgresLog
   /** The placements as last read, for choices that cannot wait for the database. */
   private readonly lastRead: Placements = new Map()
   private readonly onceOpen: Transactions = {
@@ -50,7 +54,7 @@ export class RoutedLog implements EventLog {
     this.sinkIds = [...byId.keys()]
     this.externalAppends = database.shortLane(1)
     this.all = [...byId.values()]
-    this.postgres = this.named(POSTGRES_SINK)
+    this.postgres = this.named(POSTGRES_SINK) as PostgresLog
   }
 
   async sinkOf(sql: Sql, meter: string): Promise<string> {
@@ -146,6 +150,18 @@ export class RoutedLog implements EventLog {
     return this.bySink(placements, selections, (sink, own) => sink.measure(sql, own, options))
   }
 
+  measureLines(sql: Sql, groups: LineGroup[], options: { fromRows: boolean }): Promise<SinkMeasure[][]> {
+    return this.groupsBySink(sql, groups, (sink, own) => measureGroups(sql, sink, own, options))
+  }
+
+  totalLines(sql: Sql, groups: LineGroup[]): Promise<LineTotal[][]> {
+    return this.groupsBySink(sql, groups, (sink, own) => totalGroups(sql, sink, own))
+  }
+
+  cacheTotals(sql: Sql, dimensions: Dimension[]): Promise<void> {
+    return this.postgres.cacheTotals(sql, dimensions)
+  }
+
   async clearMetadata(sql: Sql, subject: string, before: number): Promise<void> {
     for (const sink of this.all) await sink.clearMetadata(sql, subject, before)
   }
@@ -215,6 +231,15 @@ export class RoutedLog implements EventLog {
     ask: (sink: UsageSink, items: Item[]) => Promise<Answer[]>,
   ): Promise<Answer[]> {
     return byOwner(items, (item) => this.sinkFor(placements, item), ask)
+  }
+
+  private async groupsBySink<Answer>(
+    sql: Sql,
+    groups: LineGroup[],
+    ask: (sink: UsageSink, groups: LineGroup[]) => Promise<Answer[]>,
+  ): Promise<Answer[]> {
+    const placements = await this.read(sql, metersIn(groups.flat()))
+    return byOwner(groups, ([line]) => this.sinkFor(placements, line), ask)
   }
 
   private inUse(placements: Placements): Set<UsageSink> {

@@ -1,4 +1,5 @@
 import type { Sql } from "../../database/sql"
+import { forgetCachedTotals } from "./cached-totals"
 
 export async function clearMetadata(sql: Sql, subject: string, before: number): Promise<void> {
   await sql.query("delete from usage_metadata where subject_id = usage_subject_id($1) and occurred_ms < $2", [
@@ -16,5 +17,6 @@ export function erase(sql: Sql, subject: string): Promise<void> {
     for (const table of ["usage_log", "usage_metadata", "usage_hour"]) {
       await transaction.query(`delete from ${table} where subject_id = usage_subject_id($1)`, [subject])
     }
+    await forgetCachedTotals(transaction, [subject])
   })
 }

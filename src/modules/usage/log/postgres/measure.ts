@@ -1,27 +1,18 @@
+import { hash } from "node:crypto"
 import type { Sql } from "../../database/sql"
 import type { SinkMeasure, SinkSelection } from "../sink"
 import { selectionRecord } from "./encoding"
 
-type Row = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", number | null> & {
+export type MeasureRow = Record<"event_count" | "first_ms" | "last_ms" | "last_sequence", number | null> & {
   total: bigint | null
   arrivals: bigint | null
   root: Buffer
   hours: Buffer | null
-  behind: boolean
+  behind?: boolean
 }
 
-export async function measure(
-  sql: Sql,
-  selections: SinkSelection[],
-  options: { fromRows: boolean },
-): Promise<SinkMeasure[]> {
-  if (selections.length === 0) return []
-  // Shaped here, since planning a list of expressions costs as much as a small read does.
-  const rows = await sql.query<Row>("select * from usage_measure($1, $2)", [
-    JSON.stringify(selections.map(selectionRecord)),
-    options.fromRows,
-  ])
-  return rows.map((row) => ({
+export function toMeasure(row: MeasureRow): SinkMeasure {
+  return {
     total: row.total ?? 0n,
     eventCount: row.event_count ?? 0,
     firstOccurredAt: row.first_ms,
@@ -31,7 +22,32 @@ export async function measure(
     root: row.root.toString("hex"),
     hours: row.hours ?? Buffer.alloc(0),
     behind: row.behind,
-  }))
+  }
+}
+
+export const NO_EVENTS: SinkMeasure = {
+  total: 0n,
+  eventCount: 0,
+  firstOccurredAt: null,
+  lastOccurredAt: null,
+  lastSequence: 0,
+  arrivals: 0n,
+  root: hash("sha256", ""),
+  hours: Buffer.alloc(0),
+}
+
+export async function measure(
+  sql: Sql,
+  selections: SinkSelection[],
+  options: { fromRows: boolean },
+): Promise<SinkMeasure[]> {
+  if (selections.length === 0) return []
+  // Shaped here, since planning a list of expressions costs as much as a small read does.
+  const rows = await sql.query<MeasureRow>("select * from usage_measure($1, $2)", [
+    JSON.stringify(selections.map(selectionRecord)),
+    options.fromRows,
+  ])
+  return rows.map(toMeasure)
 }
 
 export async function metersOf(sql: Sql, subjects: string[]): Promise<string[][]> {

@@ -1,6 +1,7 @@
 import type { RollupCheck } from "../../../../contracts/reading"
 import { ALL_TIME, HOUR_MS, iso } from "../../../../core/time"
 import type { Sql } from "../../database/sql"
+import { checkCachedTotals } from "./cached-totals"
 
 const HOURS_AT_ONCE = 500
 const HASHING_BUDGET_MS = 20_000
@@ -49,7 +50,9 @@ export async function checkRollups(
     [subjects],
   )
   if (repair && wrong.length > 0) await rebuild(sql, wrong)
-  return wrong.map(({ meter, subject, hour }) => ({ meter, subject, hour: iso(hour * HOUR_MS) }))
+  const wrongTotals = await checkCachedTotals(sql, subjects, repair)
+  const byHour = new Map([...wrong, ...wrongTotals].map((one) => [JSON.stringify([one.subject, one.meter, one.hour]), one]))
+  return [...byHour.values()].map(({ meter, subject, hour }) => ({ meter, subject, hour: iso(hour * HOUR_MS) }))
 }
 
 function rebuild(sql: Sql, wrong: WrongHour[]): Promise<void> {

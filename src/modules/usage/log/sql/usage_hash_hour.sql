@@ -1,4 +1,4 @@
--- The rollup of the selected events of one hour. A leaf begins with its instant and key, so leaves sort as events do.
+-- The rollup of the selected events of one hour.
 create function usage_hash_hour(
   of_subject integer, of_meter integer, of_hour integer, from_ms bigint, to_ms bigint, before bigint,
   wanted jsonb, unwanted jsonb[]
@@ -10,8 +10,7 @@ create function usage_hash_hour(
       max(occurred_ms) as last_ms, max(sequence) as last_sequence, max(quantity) as largest,
       sum(sequence + recorded_ms) as arrivals, sha256(string_agg(leaf, '\x0a' order by leaf)) as hash
     from (
-      select occurred_ms, quantity, sequence, recorded_ms,
-        int8send(occurred_ms) || key || int8send(quantity) || textsend(source || E'\x1f' || properties) as leaf
+      select occurred_ms, quantity, sequence, recorded_ms, usage_leaf(occurred_ms, key, quantity, source, properties) as leaf
       from usage_rows(of_subject, of_meter, greatest(from_ms, of_hour * 3600000::bigint),
         least(to_ms, (of_hour + 1) * 3600000::bigint), before, wanted, unwanted)
     ) leaves group by occurred_ms / 60000

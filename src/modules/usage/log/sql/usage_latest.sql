@@ -7,7 +7,7 @@ begin
   return (
     select last.quantity from unnest(subject_ids) as id, lateral (
       select * from usage_rows(id, meter, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) l
-      where (l.occurred_ms, l.key) not in (select * from usage_voided(subject_ids, meter, s))
+      where (l.occurred_ms, l.key) not in (select occurred_ms, key from usage_voided(subject_ids, meter, s))
       order by l.occurred_ms desc, l.key desc limit 1) last
     order by last.occurred_ms desc, last.key desc limit 1);
 end $$;

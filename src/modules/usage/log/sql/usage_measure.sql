@@ -9,20 +9,19 @@ declare
   fresh usage_hour[] := '{}';
   one usage_hour;
   behind boolean := exists (select from usage_inbox);
-  any_moved boolean := exists (select from usage_home where sink <> 'postgres');
 begin
   -- The usual answer, a sum of hours that are all hashed, comes from this one statement for the whole list.
   -- usage_measure_subject would give the same, at the cost of two more calls for each.
   for asked in
     select given as selection, plain_sum and complete as is_cached, measurement
     from json_populate_recordset(null::usage_selection, selections) given, lateral (
-      select not from_rows and given.subject is not null and given.aggregation = 'sum'
+      select not usage_measure.from_rows and given.subject is not null and given.aggregation = 'sum'
         and given.wanted is null and given.unwanted is null as plain_sum) kind, lateral (
       select coalesce(bool_and(hash is not null and first_ms >= given.from_ms and last_ms < given.to_ms
           and last_sequence < given.before), true) as complete,
         (sum(event_count), sum(total), min(first_ms), max(last_ms), max(last_sequence), sum(arrivals),
           sha256(coalesce(string_agg(hash, ''), '')), string_agg(int4send(hour) || hash, '') filter (where given.with_hours),
-          null, behind, any_moved)::usage_measurement as measurement
+          null, behind)::usage_measurement as measurement
       from (
         select * from usage_hour
         where subject_id = (select id from usage_subject j where j.hash = usage_subject_hash(given.subject))
@@ -40,7 +39,6 @@ begin
     end loop;
     m.fresh := null;
     m.behind := behind;
-    m.any_moved := any_moved;
     return next m;
   end loop;
   -- Last, so that the row locks are held for a moment only.

@@ -6,6 +6,7 @@ declare
   subject integer;
   m usage_measurement;
 begin
+  s.from_rows := from_rows;
   select (select id from usage_meter where name = s.meter collate "C"),
     (select id from usage_subject where hash = usage_subject_hash(s.subject)) into meter, subject;
   if s.subject is not null then
@@ -13,7 +14,7 @@ begin
   else
     with subjects as (
       select j.name, one.*
-      from unnest(case when from_rows then array(select id from usage_subject) else usage_subjects_in(s) end) as found(id)
+      from unnest(usage_subjects_in(s)) as found(id)
       join usage_subject j using (id), usage_measure_subject(j.id, meter, s, from_rows) one
       where one.event_count > 0
     )

@@ -1,0 +1,55 @@
+import type { Sql } from "../database/sql"
+import type { LineGroup, LineTotal, SinkMeasure, UsageSink } from "./sink"
+
+type Reader = Pick<UsageSink, "measure" | "measureLines" | "totalLines">
+type Source = { fromRows: boolean }
+
+/** The lines of one subject in one window, on any meters, as `lineSelections` gives them. */
+type Bill = LineGroup
+
+/**
+ * The total of each line of each bill, as of now. In Postgres that is one statement, which may be part of a subject's
+ * transaction, and a sum reads only the events that have come since the same bill was last asked for.
+ */
+export function totalBills(sql: Sql, log: Reader, bills: Bill[]): Promise<LineTotal[][]> {
+  return byMeter(bills, (groups) => totalGroups(sql, log, groups))
+}
+
+/** As `totalBills`, with each line's hashes. It reads a bill's events once, however many lines it has. */
+export function measureBills(sql: Sql, log: Reader, bills: Bill[], source: Source): Promise<SinkMeasure[][]> {
+  return byMeter(bills, (groups) => measureGroups(sql, log, groups, source))
+}
+
+/** These two ask any sink, also one that only has `measure`. */
+export function totalGroups(sql: Sql, sink: Reader, groups: LineGroup[]): Promise<LineTotal[][]> {
+  return sink.totalLines?.(sql, groups) ?? measureGroups(sql, sink, groups, { fromRows: false })
+}
+
+export function measureGroups(
+  sql: Sql,
+  sink: Reader,
+  groups: LineGroup[],
+  source: Source,
+): Promise<SinkMeasure[][]> {
+  return sink.measureLines?.(sql, groups, source) ?? measureEachLine(sql, sink, groups, source)
+}
+
+export async function measureEachLine(
+  sql: Sql,
+  sink: Pick<UsageSink, "measure">,
+  groups: LineGroup[],
+  source: Source,
+): Promise<SinkMeasure[][]> {
+  const measures = (await sink.measure(sql, groups.flat(), source)).values()
+  return groups.map((group) => group.map(() => measures.next().value!))
+}
+
+async function byMeter<Answer>(
+  bills: Bill[],
+  ask: (groups: LineGroup[]) => Promise<Answer[][]>,
+): Promise<Answer[][]> {
+  const groups = bills.flatMap((bill) => [...Map.groupBy(bill, ({ meter }) => meter).values()])
+  const answers = groups.length > 0 ? (await ask(groups)).flat() : []
+  const byLine = new Map(groups.flat().map((line, index) => [line, answers[index]]))
+  return bills.map((bill) => bill.map((line) => byLine.get(line)!))
+}
