@@ -76,6 +76,22 @@ create table usage_inbox (
 ) with (autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=10000);
 CREATE INDEX usage_inbox_subject ON usage_inbox USING btree (hashtext(subject));
 
+create table usage_line_total (
+  subject_id integer not null,
+  meter_id integer not null,
+  from_ms bigint not null,
+  to_ms bigint not null,
+  event_count bigint not null,
+  last_sequence bigint not null,
+  stored_day integer not null,
+  lines_hash text collate "C" not null,
+  totals numeric[] not null,
+  event_counts bigint[] not null,
+  lines jsonb not null,
+  PRIMARY KEY (subject_id, meter_id, from_ms, to_ms, lines_hash)
+) with (fillfactor=70);
+CREATE INDEX usage_line_total_age ON usage_line_total USING btree (stored_day) WHERE (subject_id > 0);
+
 create table usage_log (
   subject_id integer not null,
   meter_id integer not null,
@@ -95,7 +111,6 @@ CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TA
 CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_log_raise_counters AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_raise_counters();
 CREATE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
-CREATE TRIGGER usage_log_refuse_moved AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_moved();
 CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
 
 create table usage_long_lock (
@@ -168,6 +183,20 @@ create table usage_problem (
   PRIMARY KEY (id)
 );
 CREATE INDEX usage_problem_kind ON usage_problem USING btree (kind, id);
+
+create table usage_property_hour (
+  subject_id integer not null,
+  meter_id integer not null,
+  hour integer not null,
+  names text[] collate "C" not null,
+  event_count bigint not null,
+  last_sequence bigint not null,
+  combinations text[] collate "C",
+  totals numeric[],
+  event_counts bigint[],
+  largest bigint[],
+  PRIMARY KEY (subject_id, meter_id, hour, names)
+);
 
 create table usage_reservation (
   id text collate "C" not null,

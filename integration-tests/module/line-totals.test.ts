@@ -51,7 +51,9 @@ function linesOf(subject, { rates, added, by, from, to }) {
     meters: { api: by },
     rates: [
       ...rates.map((where) => ({ meter: "api", where })),
-      ...added.toSorted((a, b) => a[1] - b[1]).map(([where, at]) => ({ meter: "api", where, from: new Date(at).toISOString() })),
+      ...added
+        .toSorted((a, b) => a[1] - b[1])
+        .map(([where, at]) => ({ meter: "api", where, from: new Date(at).toISOString() })),
     ],
   }
   return lineSelections({ subject, from, to, terms } as never, ["api"])
@@ -87,7 +89,9 @@ test("cached totals equal the rows under late events, corrections, erasure and c
     const query = { ...lines.at(-1)!, edges, bySubject: false, byProperties: ["model"], limit: 1_000 }
     const cells = async (bySource) =>
       (await log.breakdown(sql, { ...query, from: terms.from, to: terms.to, bySource }))
-        .map(({ bucket, values, total, eventCount }) => JSON.stringify([bucket, values, `${total}`, eventCount]))
+        .map(({ bucket, values, total, eventCount }) =>
+          JSON.stringify([bucket, values, `${total}`, eventCount]),
+        )
         .sort()
     expect(await cells(false)).toEqual(await cells(true))
   }

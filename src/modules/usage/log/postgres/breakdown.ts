@@ -7,6 +7,13 @@ export function breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCel
     `select bucket, (select name from usage_subject where id = subject_id) as subject, source, group_values as "values",
        total, event_count as "eventCount"
      from usage_cells(json_populate_record(null::usage_selection, $1), $2, $3, $4, $5) limit $6`,
-    [JSON.stringify(selectionRecord(query)), query.edges, query.bySubject, query.byProperties, query.bySource ?? false, query.limit],
+    [
+      JSON.stringify(selectionRecord(query)),
+      query.edges,
+      query.bySubject,
+      query.byProperties,
+      query.bySource ?? false,
+      query.limit,
+    ],
   )
 }

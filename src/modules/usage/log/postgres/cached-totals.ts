@@ -20,8 +20,11 @@ export class TotalsCache {
   private sweeps: Map<string, number> | undefined
 
   async maintain(sql: Sql, dimensions: Dimension[]): Promise<void> {
-    const wanted = new Map(dimensions.map(({ meter, names }) => [JSON.stringify({ meter, names }), { meter, names }]))
-    if (!this.sweeps || [...this.sweeps.keys()].some((id) => !wanted.has(id))) await dropAllBut(sql, dimensions)
+    const wanted = new Map(
+      dimensions.map(({ meter, names }) => [JSON.stringify({ meter, names }), { meter, names }]),
+    )
+    if (!this.sweeps || [...this.sweeps.keys()].some((id) => !wanted.has(id)))
+      await dropAllBut(sql, dimensions)
     const sweeps = new Map([...wanted.keys()].map((id) => [id, this.sweeps?.get(id) ?? Infinity]))
     this.sweeps = sweeps
     await pruneLineTotals(sql)
@@ -48,16 +51,18 @@ async function sweepStart(sql: Sql, meter: string, below: number): Promise<numbe
 }
 
 /** Whether it got through the stretch before the deadline. */
-async function fill(sql: Sql, { meter, names }: Dimension, { from, to }: Stretch, deadline: number): Promise<boolean> {
-  for (let below = to; performance.now() < deadline; ) {
+async function fill(
+  sql: Sql,
+  { meter, names }: Dimension,
+  { from, to }: Stretch,
+  deadline: number,
+): Promise<boolean> {
+  for (let below = to; performance.now() < deadline;) {
     const [{ reached }] = await sql.transaction((transaction) =>
-      transaction.query<{ reached: number | null }>("select usage_cache_property_hours($1, $2, $3, $4, $5) as reached", [
-        meter,
-        names,
-        from,
-        below,
-        EVENTS_AT_ONCE,
-      ]),
+      transaction.query<{ reached: number | null }>(
+        "select usage_cache_property_hours($1, $2, $3, $4, $5) as reached",
+        [meter, names, from, below, EVENTS_AT_ONCE],
+      ),
     )
     if (reached === null) return true
     below = reached + 1
@@ -102,9 +107,14 @@ export async function forgetCachedTotals(transaction: Sql, subjects: string[]): 
 }
 
 /** A repair drops the subject's cached totals, which reads and the job then work out again. */
-export async function checkCachedTotals(sql: Sql, subjects: string[], repair: boolean): Promise<WrongTotal[]> {
+export async function checkCachedTotals(
+  sql: Sql,
+  subjects: string[],
+  repair: boolean,
+): Promise<WrongTotal[]> {
   const wrong = await sql.query<WrongTotal>("select * from usage_wrong_totals($1)", [subjects])
   const affected = [...new Set(wrong.map(({ subject }) => subject))]
-  if (repair && affected.length > 0) await sql.transaction((transaction) => forgetCachedTotals(transaction, affected))
+  if (repair && affected.length > 0)
+    await sql.transaction((transaction) => forgetCachedTotals(transaction, affected))
   return wrong
 }

@@ -53,7 +53,10 @@ function encode(groups: LineGroup[]): unknown[] {
     numbers.push(tables.getOrInsert(JSON.stringify(linesRecord(group, from, to)), tables.size + 1))
     return selectionRecord({ ...group[0], from, to, match: null, except: [] })
   })
-  const hashed = [...tables.keys()].map((text) => ({ ...JSON.parse(text), hash: hash("sha256", text, "base64") }))
+  const hashed = [...tables.keys()].map((text) => ({
+    ...JSON.parse(text),
+    hash: hash("sha256", text, "base64"),
+  }))
   return [JSON.stringify(selections), JSON.stringify(hashed), numbers]
 }
 
@@ -64,7 +67,9 @@ export async function totalLines(sql: Sql, groups: LineGroup[]): Promise<LineTot
   )
   return rows.map(({ totals, event_counts }) => {
     const counts = event_counts.split(",")
-    return totals.split(",").map((total, line) => ({ total: BigInt(total), eventCount: Number(counts[line]) }))
+    return totals
+      .split(",")
+      .map((total, line) => ({ total: BigInt(total), eventCount: Number(counts[line]) }))
   })
 }
 

@@ -4,7 +4,16 @@ import { POSTGRES_SINK } from "../../options"
 import { byOwner } from "../by-owner"
 import type { Dimension, EventLog, OfMeter } from "../event-log"
 import { measureEachLine } from "../lines"
-import type { BreakdownCell, BreakdownQuery, EventQuery, LineGroup, LineTotal, SinkMeasure, SinkSelection, StoredEvent } from "../sink"
+import type {
+  BreakdownCell,
+  BreakdownQuery,
+  EventQuery,
+  LineGroup,
+  LineTotal,
+  SinkMeasure,
+  SinkSelection,
+  StoredEvent,
+} from "../sink"
 import { append } from "./append"
 import { breakdown } from "./breakdown"
 import { TotalsCache } from "./cached-totals"
@@ -69,7 +78,9 @@ export class PostgresLog implements EventLog {
   /** Lines without a filter are left to `measure`, which has their hours' hashes cached. */
   measureLines(sql: Sql, groups: LineGroup[], source: { fromRows: boolean }): Promise<SinkMeasure[][]> {
     return byOwner(groups, isFiltered, (filtered, own) =>
-      filtered ? measureLines(this.unlessMoved(sql, own.flat()), own) : measureEachLine(sql, this, own, source),
+      filtered
+        ? measureLines(this.unlessMoved(sql, own.flat()), own)
+        : measureEachLine(sql, this, own, source),
     )
   }
 
@@ -102,7 +113,10 @@ export class PostgresLog implements EventLog {
     return {
       transaction: (work) => sql.transaction(work),
       query: (text, values = []) =>
-        sql.query(`select * from (${text}) answer where usage_may_read($${values.length + 1})`, [...values, meters]),
+        sql.query(`select * from (${text}) answer where usage_may_read($${values.length + 1})`, [
+          ...values,
+          meters,
+        ]),
     }
   }
 }

@@ -51,8 +51,14 @@ export async function checkRollups(
   )
   if (repair && wrong.length > 0) await rebuild(sql, wrong)
   const wrongTotals = await checkCachedTotals(sql, subjects, repair)
-  const byHour = new Map([...wrong, ...wrongTotals].map((one) => [JSON.stringify([one.subject, one.meter, one.hour]), one]))
-  return [...byHour.values()].map(({ meter, subject, hour }) => ({ meter, subject, hour: iso(hour * HOUR_MS) }))
+  const byHour = new Map(
+    [...wrong, ...wrongTotals].map((one) => [JSON.stringify([one.subject, one.meter, one.hour]), one]),
+  )
+  return [...byHour.values()].map(({ meter, subject, hour }) => ({
+    meter,
+    subject,
+    hour: iso(hour * HOUR_MS),
+  }))
 }
 
 function rebuild(sql: Sql, wrong: WrongHour[]): Promise<void> {

@@ -1,4 +1,5 @@
 -- Stops a process that does not know of a move, which then keeps its events and tries again.
+-- usage_install_routing creates its trigger.
 create function usage_refuse_moved() returns trigger language plpgsql as $$
 declare
   moved usage_home;
@@ -13,6 +14,3 @@ begin
   end loop;
   return null;
 end $$;
-
-create trigger usage_log_refuse_moved after insert on usage_log
-  referencing new table as appended execute function usage_refuse_moved();
