@@ -19,7 +19,7 @@ export default defineConfig({
       { extends: true, test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 30_000 } },
       integration("module", "module", POSTGRES, 60_000),
       integration("host", "host-tests", HOST, 180_000),
-      integration("ui", "ui", HOST, 180_000),
+      integration("ui", "ui", "integration-tests/ui/support/setup.ts", 180_000),
       integration("clickhouse", "clickhouse", POSTGRES, 120_000),
       integration("data", "data", POSTGRES, 300_000),
     ],

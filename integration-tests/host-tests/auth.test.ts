@@ -225,5 +225,24 @@ describe("with RBAC on", () => {
     for (const route of adminRoutes.filter(([method]) => method === "POST")) {
       expect(await statusOf(route.join(" "), reader), route[1]).toBe(403)
     }
+
+    // Searching by email would tell a role that may not read customers whose id goes with it.
+    const { body } = await guarded.request(
+      "POST",
+      "/admin/customers",
+      { email: "kept@example.com" },
+      superAdmin,
+    )
+    await guarded.request(
+      "POST",
+      "/admin/usage/consume",
+      { meter: "sms", subject: body.customer.id, quantity: 1 },
+      superAdmin,
+    )
+    const foundBy = async (caller) =>
+      (await guarded.request("GET", "/admin/usage/overview/subjects?q=kept@example", undefined, caller)).body
+        .subjects
+    expect(await foundBy(superAdmin)).toMatchObject([{ subject: body.customer.id }])
+    expect(await foundBy(reader)).toEqual([])
   })
 })

@@ -5,6 +5,7 @@ import { instant, nextCursor } from "../core/output"
 import { QuotaState } from "../core/quotas/quota"
 import { PeriodResult } from "../core/rating/result"
 import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
+import { customerSearchField, subjectSearchFields } from "./overview"
 import { pageFields } from "./paging"
 import { notEmpty, windowFields } from "./reading"
 
@@ -45,16 +46,32 @@ export type Period = z.infer<typeof Period>
 export const PeriodDetails = Period.extend({ terms: FrozenTerms.nullable(), results: z.array(ListedResult) })
 export type PeriodDetails = z.infer<typeof PeriodDetails>
 
-export const listPeriodsSchema = input.inputObject({
+const listPeriodsFields = {
   subject: input.name.optional(),
-  status: z.enum(["open", "closed"]).optional(),
+  ...subjectSearchFields,
+  /** "due" is open and ready to close. "late" is closed, with usage that no result covers yet. */
+  status: z.enum(["open", "due", "closed", "late"]).optional(),
   /** False lists the periods with a result that is not marked as invoiced. */
   invoiced: z.boolean().optional(),
   ...pageFields,
-})
+}
+export const listPeriodsSchema = input.inputObject(listPeriodsFields)
+export const listPeriodsQuery = input.inputObject({ ...listPeriodsFields, ...customerSearchField })
 export type ListPeriodsInput = z.input<typeof listPeriodsSchema>
 
-export const PeriodPage = z.object({ periods: z.array(Period), nextCursor })
+export const ListedPeriod = Period.extend({
+  invoiced: z
+    .enum(["none", "some", "all"])
+    .nullable()
+    .describe("How many of its results are marked. Null without any."),
+  uninvoicedTotal: z
+    .int()
+    .nullable()
+    .describe("The sum of its results that are not marked. Null without any, or if one is unreadable."),
+})
+export type ListedPeriod = z.infer<typeof ListedPeriod>
+
+export const PeriodPage = z.object({ periods: z.array(ListedPeriod), nextCursor })
 export type PeriodPage = z.infer<typeof PeriodPage>
 
 export const PeriodPreview = PeriodResult.omit({

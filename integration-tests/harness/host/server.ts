@@ -66,7 +66,7 @@ async function waitForLog(child: Child, pattern: string | RegExp, timeoutMs: num
   }
 }
 
-async function send<Body>(
+export async function send<Body>(
   url: string,
   method: string,
   body: unknown,

@@ -25,3 +25,5 @@ export const subjectUrl = (id: string, filters: Filters = {}): string =>
 export const periodUrl = (id: string): string => `/usage/periods/${id}`
 
 export const periodsUrl = (subject: string): string => `/usage/periods?${search({ subject })}`
+
+export const customerUrl = (id: string): string => `/customers/${encodeURIComponent(id)}`

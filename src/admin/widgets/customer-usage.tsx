@@ -1,20 +1,21 @@
 import { defineWidgetConfig } from "@medusajs/admin-sdk"
 import type { ReactNode } from "react"
-import type { SubjectPage } from "../../contracts/overview"
 import type { SubjectOverview } from "../../contracts/periods"
 import { Loaded, Section, TextLink } from "../components/common/section"
 import { Standing } from "../components/subject/standing"
-import { useUsage } from "../lib/api"
+import { statusOf, useListedSubject, useSettings, useUsage } from "../lib/api"
 import { subjectUrl } from "../lib/url"
 import { useWords } from "../lib/words"
 
 /** Shown only for a customer whose id is a subject, so a shop that meters something else never sees it. */
 const CustomerUsageWidget = ({ data: { id } }: { data: { id: string } }): ReactNode => {
   const { t } = useWords()
-  const isSubject =
-    useUsage<SubjectPage>("/overview/subjects", { search: id, limit: 1 }).data?.subjects[0]?.subject === id
-  const standing = useUsage<SubjectOverview>("/subject", { subject: id }, { enabled: isSubject })
-  if (!isSubject) return null
+  const settings = useSettings()
+  const listed = useListedSubject(id)
+  const standing = useUsage<SubjectOverview>("/subject", { subject: id }, { enabled: !!listed.data })
+  // A failure is shown, since no widget would read as no usage. A role that may not read usage has nothing to miss.
+  const failed = listed.isError && statusOf(listed.error) !== 403
+  if (!listed.data && !failed) return null
   return (
     <Section
       title={t("title")}
@@ -24,7 +25,9 @@ const CustomerUsageWidget = ({ data: { id } }: { data: { id: string } }): ReactN
         </span>
       }
     >
-      <Loaded query={standing}>{(overview) => <Standing overview={overview} />}</Loaded>
+      <Loaded query={standing} needs={[listed, settings]}>
+        {(overview) => <Standing overview={overview} />}
+      </Loaded>
     </Section>
   )
 }

@@ -1,129 +1,140 @@
-import { Alert, Button, Drawer, Input, Label, toast, usePrompt } from "@medusajs/ui"
-import { useId, useState } from "react"
-import type { ComponentProps, ReactNode } from "react"
-import { useWrite } from "../../lib/api"
+import { Button, Drawer, Prompt, toast } from "@medusajs/ui"
+import { useState } from "react"
+import type { ReactNode, SyntheticEvent } from "react"
+import { statusOf } from "../../lib/api"
 import { useWords } from "../../lib/words"
+import { Refusal, useWrite } from "../../lib/write"
+import type { Outcome } from "../../lib/write"
+import { Failure } from "./failure"
+import { SubjectLabel } from "./subject-name"
 
-type FormProps = {
-  /** The prefix of its texts: `title`, `description` and `done`. */
+type ActionProps = {
+  /** The prefix of its texts: `title`, `description` and `submit`. */
   name: string
   values?: Record<string, string>
+  /** Whom it concerns. */
+  subject?: string
   /** The key is the same for every attempt from one opening of the form, so that a retry counts once. */
-  submit: (idempotencyKey: string) => Promise<unknown>
+  submit: (idempotencyKey: string) => Promise<Outcome>
+  /** False while something that the user has to see or confirm first is missing. */
+  ready?: boolean
+  danger?: boolean
   onClose: () => void
-  children: ReactNode
+  onDone?: () => void
+  children?: ReactNode
 }
 
-export function ActionForm({ name, values, submit, onClose, children }: FormProps): ReactNode {
+type Action = {
+  onSubmit: (event: SyntheticEvent) => void
+  leave: () => void
+  body: ReactNode
+  buttons: ReactNode
+}
+
+/** What a form and a confirmation share. Either closes only once the server has said what happened. */
+function useAction({
+  name,
+  subject,
+  submit,
+  ready = true,
+  danger,
+  onClose,
+  onDone,
+  children,
+}: ActionProps): Action {
   const { t } = useWords()
   // Not randomUUID, which a dashboard served over plain HTTP lacks.
   const [idempotencyKey] = useState(() => `dashboard-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`)
-  const write = useWrite(() => submit(idempotencyKey))
-  const onSuccess = (): void => {
-    toast.success(t(`${name}.done`))
+  const { mutate, isPending, error } = useWrite(() => submit(idempotencyKey))
+  const onSuccess = ({ changed, message }: Outcome): void => {
+    toast[changed ? "success" : "info"](message)
     onClose()
+    onDone?.()
   }
-  return (
-    <Drawer open onOpenChange={onClose}>
-      <Drawer.Content>
-        <form
-          className="flex flex-1 flex-col overflow-hidden"
-          onSubmit={(event) => {
-            event.preventDefault()
-            write.mutate(undefined, { onSuccess })
-          }}
+  // Leaving would look like calling off a write that is already on its way.
+  const leave = (): void => void (isPending || onClose())
+  // Without a refusal, the write may have been stored and only its answer lost.
+  const refused = error instanceof Refusal || (statusOf(error) ?? 500) < 500
+  return {
+    leave,
+    onSubmit(event) {
+      event.preventDefault()
+      mutate(undefined, { onSuccess })
+    },
+    body: (
+      <>
+        {subject && (
+          <div className="bg-ui-bg-subtle txt-compact-small rounded-lg border px-3 py-2">
+            <SubjectLabel subject={subject} />
+          </div>
+        )}
+        {children}
+        {error && <Failure title={t(refused ? "errors.notSaved" : "errors.unconfirmed")} error={error} />}
+      </>
+    ),
+    buttons: (
+      <>
+        <Button type="button" size="small" variant="secondary" disabled={isPending} onClick={leave}>
+          {t("common.back")}
+        </Button>
+        <Button
+          type="submit"
+          size="small"
+          variant={danger ? "danger" : "primary"}
+          disabled={!ready}
+          isLoading={isPending}
         >
+          {t(`${name}.submit`)}
+        </Button>
+      </>
+    ),
+  }
+}
+
+/** A write with fields to fill in. */
+export function ActionForm(props: ActionProps): ReactNode {
+  const { t } = useWords()
+  const { onSubmit, leave, body, buttons } = useAction(props)
+  return (
+    <Drawer open onOpenChange={leave}>
+      <Drawer.Content>
+        <form className="flex flex-1 flex-col overflow-hidden" onSubmit={onSubmit}>
           <Drawer.Header>
-            <Drawer.Title>{t(`${name}.title`)}</Drawer.Title>
+            <Drawer.Title>{t(`${props.name}.title`)}</Drawer.Title>
           </Drawer.Header>
-          <Drawer.Body className="flex flex-col gap-y-4 overflow-y-auto">
+          <Drawer.Body className="txt-small flex flex-col gap-y-4 overflow-y-auto wrap-anywhere">
             <Drawer.Description className="text-ui-fg-subtle txt-small">
-              {t(`${name}.description`, values)}
+              {t(`${props.name}.description`, props.values)}
             </Drawer.Description>
-            {children}
-            {write.error && (
-              <Alert variant="error" role="alert">
-                {write.error.message}
-              </Alert>
-            )}
+            {body}
           </Drawer.Body>
-          <Drawer.Footer>
-            <Button type="button" size="small" variant="secondary" onClick={onClose}>
-              {t("common.cancel")}
-            </Button>
-            <Button type="submit" size="small" isLoading={write.isPending}>
-              {t("common.save")}
-            </Button>
-          </Drawer.Footer>
+          <Drawer.Footer>{buttons}</Drawer.Footer>
         </form>
       </Drawer.Content>
     </Drawer>
   )
 }
 
-export function Field({
-  label,
-  htmlFor,
-  children,
-}: {
-  label: string
-  htmlFor?: string
-  children: ReactNode
-}): ReactNode {
-  return (
-    <div className="flex flex-col gap-y-2">
-      <Label size="small" weight="plus" htmlFor={htmlFor}>
-        {label}
-      </Label>
-      {children}
-    </div>
-  )
-}
-
-export function InputField({ label, ...input }: { label: string } & ComponentProps<typeof Input>): ReactNode {
-  const id = useId()
-  return (
-    <Field label={label} htmlFor={id}>
-      <Input id={id} {...input} />
-    </Field>
-  )
-}
-
-type Confirmed = {
-  /** The prefix of its texts: `title`, `description`, `confirm` and `done`. */
-  name: string
-  write: () => Promise<unknown>
-  danger?: boolean
-  /** What has to be typed before it can be confirmed. */
-  proof?: string
-  onDone?: () => void
-}
-
 /** A write that cannot be undone, and so asks first. */
-export function useConfirmed({ name, write, danger, proof, onDone }: Confirmed): {
-  ask: () => Promise<void>
-  busy: boolean
-} {
+export function Confirmation(props: ActionProps): ReactNode {
   const { t } = useWords()
-  const prompt = usePrompt()
-  const mutation = useWrite(write)
-  const ask = async (): Promise<void> => {
-    const confirmed = await prompt({
-      title: t(`${name}.title`),
-      description: t(`${name}.description`),
-      confirmText: t(`${name}.confirm`),
-      cancelText: t("common.cancel"),
-      variant: danger ? "danger" : "confirmation",
-      verificationText: proof,
-      verificationInstruction: t("common.typeToConfirm"),
-    })
-    if (!confirmed) return
-    try {
-      toast.success(t((await mutation.mutateAsync()) === null ? "common.unchanged" : `${name}.done`))
-      onDone?.()
-    } catch (error) {
-      toast.error((error as Error).message)
-    }
-  }
-  return { ask, busy: mutation.isPending }
+  const { onSubmit, leave, body, buttons } = useAction(props)
+  return (
+    <Prompt open onOpenChange={leave}>
+      {/* Left alone it would focus a Prompt.Cancel, which this lacks, and the keyboard would stay on the page. */}
+      <Prompt.Content
+        className="max-h-full overflow-y-auto wrap-anywhere"
+        onOpenAutoFocus={({ target }) => (target as HTMLElement).focus()}
+      >
+        <form onSubmit={onSubmit}>
+          <Prompt.Header>
+            <Prompt.Title>{t(`${props.name}.title`)}</Prompt.Title>
+            <Prompt.Description>{t(`${props.name}.description`, props.values)}</Prompt.Description>
+          </Prompt.Header>
+          <div className="txt-small flex flex-col gap-y-4 px-6 pt-4">{body}</div>
+          <Prompt.Footer>{buttons}</Prompt.Footer>
+        </form>
+      </Prompt.Content>
+    </Prompt>
+  )
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { Bar, BarChart, CartesianGrid, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts"
+import { useMeter } from "../../lib/api"
 import { bucketsOf, HOUR_MS } from "../../lib/time"
 import type { Span } from "../../lib/time"
 import { useWords } from "../../lib/words"
@@ -15,6 +16,7 @@ const TICK = { fontSize: 11, fill: "var(--fg-muted)" }
 export type Series = { name: string; totals: Map<string, number | string> }
 
 type ChartProps = {
+  meter: string
   span: Span
   stepMs: number
   series: Series[]
@@ -33,8 +35,17 @@ function Swatch({ index, children }: { index: number; children: ReactNode }): Re
   )
 }
 
-export function Chart({ span, stepMs, series, stacked = true, height, onSelect }: ChartProps): ReactNode {
+export function Chart({
+  meter,
+  span,
+  stepMs,
+  series,
+  stacked = true,
+  height,
+  onSelect,
+}: ChartProps): ReactNode {
   const words = useWords()
+  const { decimals } = useMeter(meter)
   const buckets = bucketsOf(span, stepMs)
   const details = (bucket: Span): ReactNode => (
     <div className="bg-ui-bg-component shadow-elevation-tooltip txt-compact-xsmall text-ui-fg-subtle rounded-lg px-3 py-2">
@@ -42,7 +53,7 @@ export function Chart({ span, stepMs, series, stacked = true, height, onSelect }
       {series.map(({ name, totals }, index) => (
         <div key={index} className="flex justify-between gap-x-4 tabular-nums">
           <Swatch index={index}>{name}</Swatch>
-          {words.number(totals.get(bucket.from) ?? 0)}
+          {words.number(totals.get(bucket.from) ?? 0, decimals)}
         </div>
       ))}
     </div>
@@ -74,7 +85,7 @@ export function Chart({ span, stepMs, series, stacked = true, height, onSelect }
             width={56}
             tickCount={height < 160 ? 3 : 5}
             allowDecimals={false}
-            tickFormatter={(value) => words.compact(value)}
+            tickFormatter={(value) => words.compact(value / 10 ** decimals)}
           />
           <Tooltip
             isAnimationActive={false}

@@ -1,5 +1,5 @@
-import { ChevronLeftMini, ChevronRightMini } from "@medusajs/icons"
-import { IconButton, Input, Select, Text } from "@medusajs/ui"
+import { ChevronLeftMini, ChevronRightMini, XMarkMini } from "@medusajs/icons"
+import { Button, IconButton, Input, Select, Text } from "@medusajs/ui"
 import { useEffect, useRef, useState } from "react"
 import type { ReactNode } from "react"
 import { monthOf } from "../../lib/time"
@@ -33,7 +33,7 @@ export function Search({ name, label }: { name: string; label: string }): ReactN
     [applied, label],
   )
   return (
-    <div className="w-56">
+    <div className="w-64 max-w-full">
       <Input
         type="search"
         size="small"
@@ -44,6 +44,22 @@ export function Search({ name, label }: { name: string; label: string }): ReactN
         onChange={(event) => setTyped(event.target.value)}
       />
     </div>
+  )
+}
+
+/** A filter that came with a link, and can only be taken off. */
+export function RemovableFilter({
+  onRemove,
+  children,
+}: {
+  onRemove: () => void
+  children: ReactNode
+}): ReactNode {
+  return (
+    <Button size="small" variant="secondary" title={useWords().t("common.removeFilter")} onClick={onRemove}>
+      <span className="max-w-56 truncate">{children}</span>
+      <XMarkMini />
+    </Button>
   )
 }
 
@@ -65,10 +81,10 @@ export function Choice({ label, value = "", options, onChange, className = "w-44
         value={`:${value}`}
         onValueChange={(chosen) => chosen && onChange(chosen.slice(1))}
       >
-        <Select.Trigger aria-label={label}>
+        <Select.Trigger aria-label={label} className="gap-x-1 [&>span]:truncate [&>svg]:shrink-0">
           <Select.Value />
         </Select.Trigger>
-        <Select.Content>
+        <Select.Content className="max-w-[calc(100vw-3rem)]">
           {options.map(([option, text]) => (
             <Select.Item key={option} value={`:${option}`}>
               {text}

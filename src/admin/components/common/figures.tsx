@@ -14,11 +14,11 @@ export function Total({
   eventCount: number
 }): ReactNode {
   const { t, number } = useWords()
-  const { aggregation, unit } = useMeter(meter)
+  const { aggregation, unit, decimals } = useMeter(meter)
   return (
     <div className="flex flex-wrap items-baseline gap-x-2">
       <span className="text-ui-fg-base text-2xl font-medium tabular-nums [overflow-wrap:anywhere]">
-        {number(total)}
+        {number(total, decimals)}
       </span>
       <span className="text-ui-fg-subtle txt-compact-small">
         {[unit, aggregation !== "sum" && t(`aggregation.${aggregation}`)].filter(Boolean).join(", ")}

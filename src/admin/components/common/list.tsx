@@ -1,13 +1,13 @@
-import { Button, clx, Table } from "@medusajs/ui"
-import { useState } from "react"
+import { clx, Table } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import { Link, useNavigate } from "react-router-dom"
-import type { UseQueryResult } from "@tanstack/react-query"
-import { useUsage } from "../../lib/api"
-import type { Query } from "../../lib/api"
-import { useWords } from "../../lib/words"
 
 export type Column<Row> = { title: string; numeric?: boolean; cell: (row: Row) => ReactNode }
+
+// On a phone a row becomes a card, with each cell on a line of its own after its column's title.
+const CARD = "max-md:flex max-md:flex-col max-md:py-2"
+const CARD_LINE =
+  "max-md:flex max-md:h-auto max-md:items-baseline max-md:justify-between max-md:gap-x-4 max-md:px-6 max-md:py-1 max-md:text-right max-md:has-[>div:empty]:hidden max-md:before:shrink-0 max-md:before:text-ui-fg-muted max-md:before:content-[attr(data-title)]"
 
 export function List<Row>({
   rows,
@@ -22,7 +22,7 @@ export function List<Row>({
   return (
     <div className="overflow-x-auto">
       <Table>
-        <Table.Header className="border-t-0">
+        <Table.Header className="border-t-0 max-md:hidden">
           <Table.Row>
             {columns.map(({ title, numeric }, index) => (
               <Table.HeaderCell key={index} className={clx("whitespace-nowrap", numeric && "text-right")}>
@@ -35,26 +35,33 @@ export function List<Row>({
           {rows.map((row, index) => (
             <Table.Row
               key={index}
-              className={clx("last:border-b-0", linkOf && "cursor-pointer")}
+              className={clx("last:border-b-0", CARD, linkOf && "cursor-pointer")}
               onClick={linkOf && (() => navigate(linkOf(row)))}
             >
-              {columns.map(({ cell, numeric }, column) => (
+              {columns.map(({ title, cell, numeric }, column) => (
                 <Table.Cell
                   key={column}
-                  className={clx("py-2", numeric && "whitespace-nowrap text-right tabular-nums")}
-                >
-                  {/* A real link, for the keyboard and for a new tab. */}
-                  {linkOf && column === 0 ? (
-                    <Link
-                      to={linkOf(row)}
-                      className="text-ui-fg-base"
-                      onClick={(event) => event.stopPropagation()}
-                    >
-                      {cell(row)}
-                    </Link>
-                  ) : (
-                    cell(row)
+                  data-title={title}
+                  className={clx(
+                    "py-2",
+                    CARD_LINE,
+                    numeric ? "whitespace-nowrap text-right tabular-nums" : "wrap-anywhere md:min-w-28",
                   )}
+                >
+                  <div className="min-w-0">
+                    {/* A real link, for the keyboard and for a new tab. */}
+                    {linkOf && column === 0 ? (
+                      <Link
+                        to={linkOf(row)}
+                        className="text-ui-fg-base"
+                        onClick={(event) => event.stopPropagation()}
+                      >
+                        {cell(row)}
+                      </Link>
+                    ) : (
+                      cell(row)
+                    )}
+                  </div>
                 </Table.Cell>
               ))}
             </Table.Row>
@@ -63,39 +70,4 @@ export function List<Row>({
       </Table>
     </div>
   )
-}
-
-/** One page of a list, and the buttons that turn it. Another `query` starts at the first page again. */
-export function usePages<Page extends { nextCursor: string | null }>(
-  path: string,
-  query: Query,
-): { page: UseQueryResult<Page>; pager: ReactNode } {
-  const { t } = useWords()
-  const list = JSON.stringify(query)
-  const [visited, setVisited] = useState({ list, cursors: [] as string[] })
-  const cursors = visited.list === list ? visited.cursors : []
-  const page = useUsage<Page>(path, { ...query, cursor: cursors.at(-1) })
-  const next = page.data?.nextCursor
-  const pager = (next || cursors.length > 0) && (
-    <div className="text-ui-fg-subtle txt-compact-small-plus flex items-center justify-end gap-x-2 px-3 py-3">
-      <span className="px-3">{t("common.page", { page: cursors.length + 1 })}</span>
-      <Button
-        size="small"
-        variant="transparent"
-        disabled={cursors.length === 0}
-        onClick={() => setVisited({ list, cursors: cursors.slice(0, -1) })}
-      >
-        {t("common.previous")}
-      </Button>
-      <Button
-        size="small"
-        variant="transparent"
-        disabled={!next}
-        onClick={() => setVisited({ list, cursors: [...cursors, next!] })}
-      >
-        {t("common.next")}
-      </Button>
-    </div>
-  )
-  return { page, pager }
 }

@@ -1,10 +1,10 @@
-import { ExclamationCircle } from "@medusajs/icons"
 import { Button, Container, Heading, Skeleton, Text } from "@medusajs/ui"
 import type { UseQueryResult } from "@tanstack/react-query"
 import type { ReactNode } from "react"
 import { Link } from "react-router-dom"
 import { useRetry } from "../../lib/api"
 import { useWords } from "../../lib/words"
+import { Failure } from "./failure"
 
 type SectionProps = {
   title: string
@@ -18,17 +18,15 @@ export function Section({ title, level = "h2", hint, actions, children }: Sectio
   return (
     <Container role="region" aria-label={title} className="min-w-0 divide-y overflow-hidden p-0">
       <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2 px-6 py-4">
-        <div className="min-w-0 flex-1 basis-40">
-          <Heading level={level} className="[overflow-wrap:anywhere]">
-            {title}
-          </Heading>
+        <div className="min-w-0 flex-1 basis-40 wrap-anywhere">
+          <Heading level={level}>{title}</Heading>
           {hint && (
             <Text size="small" className="text-ui-fg-subtle">
               {hint}
             </Text>
           )}
         </div>
-        {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
+        {actions && <div className="flex max-w-full flex-wrap items-center gap-2">{actions}</div>}
       </div>
       {children}
     </Container>
@@ -104,7 +102,14 @@ export function Loading(): ReactNode {
   )
 }
 
-/** Shows an answer, or that it is on its way, or why it did not come. */
+export function Notice({ children }: { children: ReactNode }): ReactNode {
+  return <p className="bg-ui-bg-subtle text-ui-fg-subtle txt-small px-6 py-3">{children}</p>
+}
+
+/**
+ * Shows an answer, or that it is on its way, or why it did not come. An answer that could not be read again stays,
+ * under a warning, so that an open form and what was typed into it outlive an outage.
+ */
 export function Loaded<Answer>({
   query,
   needs = [],
@@ -119,20 +124,20 @@ export function Loaded<Answer>({
   const retry = useRetry()
   const all = [query, ...needs]
   const failed = all.find(({ isError }) => isError)
-  if (!failed) return all.some(({ isPending }) => isPending) ? <Loading /> : children(query.data!)
+  const answered = all.every(({ data }) => data !== undefined)
   return (
-    <div role="alert" className="flex flex-col items-center gap-y-1 px-6 py-8 text-center">
-      <ExclamationCircle className="text-ui-fg-error" />
-      <Text size="small" weight="plus">
-        {t("common.failed")}
-      </Text>
-      <Text size="small" className="text-ui-fg-muted max-w-md [overflow-wrap:anywhere]">
-        {failed.error?.message}
-      </Text>
-      <Button size="small" variant="secondary" className="mt-2" isLoading={failed.isFetching} onClick={retry}>
-        {t("common.retry")}
-      </Button>
-    </div>
+    <>
+      {failed && (
+        <div className="px-6 py-4">
+          <Failure title={t(answered ? "common.outdated" : "common.failed")} error={failed.error!}>
+            <Button size="small" variant="secondary" isLoading={failed.isFetching} onClick={retry}>
+              {t("common.retry")}
+            </Button>
+          </Failure>
+        </div>
+      )}
+      {answered ? children(query.data!) : !failed && <Loading />}
+    </>
   )
 }
 

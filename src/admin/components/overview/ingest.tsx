@@ -2,11 +2,11 @@ import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/status"
 import { useUsage } from "../../lib/api"
-import { iso, isInstant } from "../../lib/time"
 import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
-import { usePages } from "../common/list"
+import { usePages } from "../common/pages"
 import { Empty, Fact, Loaded, Section, TextLink } from "../common/section"
+import { SubjectName } from "../common/subject-name"
 
 export function Ingest(): ReactNode {
   const { t, number, instant } = useWords()
@@ -51,13 +51,9 @@ export function Ingest(): ReactNode {
   )
 }
 
-/** Where the event that won the key most likely is. */
-function eventsAround({ subject, meter, event }: Problem): string {
-  const at = String(event.occurredAt)
-  return subjectUrl(
-    subject!,
-    isInstant(at) ? { meter, from: at, to: iso(Date.parse(at) + 60_000) } : { meter },
-  )
+/** A conflict leads to the event that was counted under its key. */
+function linkOf({ kind, subject, meter, event }: Problem): string {
+  return subjectUrl(subject!, { meter, key: kind === "conflict" ? String(event.key) : undefined })
 }
 
 export function Problems(): ReactNode {
@@ -81,7 +77,10 @@ export function Problems(): ReactNode {
                     {problem.subject && (
                       <>
                         {" "}
-                        · <TextLink to={eventsAround(problem)}>{problem.subject}</TextLink>
+                        ·{" "}
+                        <TextLink to={linkOf(problem)}>
+                          <SubjectName subject={problem.subject} />
+                        </TextLink>
                       </>
                     )}
                   </span>

@@ -15,7 +15,7 @@ function MeterCard({ meter, overview }: { meter: MeterOverview; overview: UsageO
   return (
     <Container role="region" aria-label={meter.meter} className="flex min-w-0 flex-col gap-y-1 px-6 py-4">
       <div className="flex items-baseline justify-between gap-x-2">
-        <Heading level="h3" className="truncate" title={meter.meter}>
+        <Heading level="h3" className="min-w-0 wrap-anywhere">
           {meter.meter}
         </Heading>
         {!meter.live && at && (
@@ -26,7 +26,13 @@ function MeterCard({ meter, overview }: { meter: MeterOverview; overview: UsageO
       </div>
       <Total meter={meter.meter} total={meter.total} eventCount={meter.eventCount} />
       <div className="-ml-3 mt-auto">
-        <Chart span={overview} stepMs={DAY_MS} series={[{ name: meter.meter, totals }]} height={132} />
+        <Chart
+          meter={meter.meter}
+          span={overview}
+          stepMs={DAY_MS}
+          series={[{ name: meter.meter, totals }]}
+          height={132}
+        />
       </div>
     </Container>
   )

@@ -7,6 +7,7 @@ import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import { List } from "../common/list"
 import { Empty, Section, TextLink } from "../common/section"
+import { SubjectName } from "../common/subject-name"
 
 export function Unbilled({
   overview: { unbilled, from, to, surveyedAt },
@@ -23,7 +24,9 @@ export function Unbilled({
       {subjects.map((subject, index) => (
         <Fragment key={subject}>
           {index > 0 && ", "}
-          <TextLink to={subjectUrl(subject, { meter, from, to })}>{subject}</TextLink>
+          <TextLink to={subjectUrl(subject, { meter, from, to })}>
+            <SubjectName subject={subject} />
+          </TextLink>
         </Fragment>
       ))}
       {subjectCount > subjects.length && ` +${number(subjectCount - subjects.length)}`}

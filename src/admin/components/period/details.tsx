@@ -1,19 +1,24 @@
 import { ArrowDownTray } from "@medusajs/icons"
-import { Button, toast } from "@medusajs/ui"
-import { useMutation } from "@tanstack/react-query"
+import { Button } from "@medusajs/ui"
+import { useState } from "react"
 import type { ReactNode } from "react"
 import type { PeriodDetails, PeriodVerification } from "../../../contracts/periods"
-import { download, get, post, useSettings } from "../../lib/api"
-import { subjectUrl } from "../../lib/url"
+import { download, get, useSettings } from "../../lib/api"
 import { useHasPassed } from "../../lib/has-passed"
+import { iso } from "../../lib/time"
+import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
-import { useConfirmed } from "../common/actions"
-import { Columns, Fact, Section, TextLink } from "../common/section"
+import { useWrite } from "../../lib/write"
+import { Failure } from "../common/failure"
+import { Columns, Fact, Notice, Section, TextLink } from "../common/section"
+import { SubjectName } from "../common/subject-name"
+import { AdjustConfirmation, CloseConfirmation } from "./confirmations"
 import { Preview, Result } from "./results"
 import { PeriodStatus, spanOf } from "./status"
 import { Verification } from "./verification"
 
-const onError = (error: Error): void => void toast.error(error.message)
+/** A verification says nothing about a period that has got late usage or a further result since. */
+const stageOf = ({ hasLateUsage, results }: PeriodDetails): string => `${results.length} ${hasLateUsage}`
 
 function Facts({ period }: { period: PeriodDetails }): ReactNode {
   const { t, instant, money } = useWords()
@@ -21,7 +26,13 @@ function Facts({ period }: { period: PeriodDetails }): ReactNode {
   return (
     <Section title={t("common.details")} actions={<PeriodStatus period={period} />}>
       <Fact label={t("common.subject")}>
-        {period.erased ? subject : <TextLink to={subjectUrl(subject, spanOf(period))}>{subject}</TextLink>}
+        {period.erased ? (
+          subject
+        ) : (
+          <TextLink to={subjectUrl(subject, spanOf(period))}>
+            <SubjectName subject={subject} />
+          </TextLink>
+        )}
       </Fact>
       <Fact label={t("common.plan")}>{period.plan ?? t("period.byHand")}</Fact>
       <Fact label={t("period.starts")}>{instant(period.startsAt)}</Fact>
@@ -40,18 +51,15 @@ export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
   const { t, span, instant } = useWords()
   const path = `/periods/${period.id}`
   const hasDefaultTerms = useSettings().data?.hasDefaultTerms
+  const [asking, setAsking] = useState<"close" | "adjust" | null>(null)
   // Not a query: it reads every row of the period, so it runs only when asked.
-  const verify = useMutation({ mutationFn: () => get<PeriodVerification>(`${path}/verify`), onError })
-  const evidence = useMutation({
-    mutationFn: () => download(`${path}/evidence`, `${period.id}.ndjson`),
-    onError,
-  })
-  const close = useConfirmed({ name: "close", write: () => post(`${path}/close`) })
-  const adjust = useConfirmed({
-    name: "adjust",
-    write: async () => (await post<{ result: unknown }>(`${path}/adjust`)).result,
-    onDone: () => verify.data && verify.mutate(),
-  })
+  const verify = useWrite(async () => ({
+    stage: stageOf(await get<PeriodDetails>(path)),
+    checkedAt: iso(Date.now()),
+    check: await get<PeriodVerification>(`${path}/verify`),
+  }))
+  const evidence = useWrite(() => download(`${path}/evidence`, `${period.id}.ndjson`))
+  const error = verify.error ?? evidence.error
 
   const isOpen = period.closedAt === null
   const priced = period.terms !== null || hasDefaultTerms
@@ -63,7 +71,7 @@ export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
     return tooEarly ? t("close.tooEarly", { time: instant(period.closableAt) }) : null
   }
   const actions = isOpen ? (
-    <Button size="small" disabled={tooEarly || !priced} isLoading={close.busy} onClick={close.ask}>
+    <Button size="small" disabled={tooEarly || !priced} onClick={() => setAsking("close")}>
       {t("close.title")}
     </Button>
   ) : (
@@ -83,10 +91,9 @@ export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
       <Button
         size="small"
         variant={period.hasLateUsage ? "primary" : "secondary"}
-        isLoading={adjust.busy}
-        onClick={adjust.ask}
+        onClick={() => setAsking("adjust")}
       >
-        {t("adjust.confirm")}
+        {t("adjust.action")}
       </Button>
     </>
   )
@@ -97,16 +104,23 @@ export function PeriodView({ period }: { period: PeriodDetails }): ReactNode {
           <Section
             level="h1"
             title={span(spanOf(period))}
-            hint={period.subject}
+            hint={<SubjectName subject={period.subject} />}
             actions={!period.erased && actions}
           >
-            {notice() && <p className="bg-ui-bg-subtle text-ui-fg-subtle txt-small px-6 py-3">{notice()}</p>}
+            {notice() && <Notice>{notice()}</Notice>}
+            {error && (
+              <div className="px-6 py-4">
+                <Failure title={t("common.failed")} error={error} />
+              </div>
+            )}
           </Section>
-          {verify.data && <Verification period={period} check={verify.data} />}
+          {verify.data?.stage === stageOf(period) && <Verification period={period} {...verify.data} />}
           {isOpen && priced && !period.erased && <Preview periodId={period.id} />}
           {period.results.map((result) => (
             <Result key={result.id} result={result} />
           ))}
+          {asking === "close" && <CloseConfirmation period={period} onClose={() => setAsking(null)} />}
+          {asking === "adjust" && <AdjustConfirmation period={period} onClose={() => setAsking(null)} />}
         </>
       }
       side={<Facts period={period} />}

@@ -1,26 +1,44 @@
 import { Button, Copy, StatusBadge } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode } from "react"
-import type { ListedResult, PeriodPreview } from "../../../contracts/periods"
+import type { InvoiceMark, ListedResult, PeriodPreview } from "../../../contracts/periods"
 import { post, useUsage } from "../../lib/api"
 import { useWords } from "../../lib/words"
-import { ActionForm, InputField } from "../common/actions"
+import { done, Refusal, unchanged } from "../../lib/write"
+import type { Outcome } from "../../lib/write"
+import { ActionForm } from "../common/actions"
+import { InputField } from "../common/fields"
 import { Loaded, Section } from "../common/section"
 import { Lines } from "./lines"
 
 function InvoiceForm({ result, onClose }: { result: ListedResult; onClose: () => void }): ReactNode {
-  const { t } = useWords()
-  const [invoiceId, setInvoiceId] = useState("")
+  const { t, money, instant } = useWords()
+  const [typed, setTyped] = useState("")
+  const submit = async (): Promise<Outcome> => {
+    const invoiceId = typed.trim() || null
+    const mark = await post<InvoiceMark>(`/results/${result.id}/invoiced`, { invoiceId })
+    if (!mark.alreadyInvoiced) return done(t("invoice.done"))
+    const earlier = t("invoice.already", {
+      time: instant(mark.result.invoicedAt!),
+      id: mark.result.invoiceId ?? "–",
+    })
+    if (invoiceId && invoiceId !== mark.result.invoiceId)
+      throw new Refusal(`${earlier} ${t("invoice.notSaved")}`)
+    return unchanged(earlier)
+  }
   return (
     <ActionForm
       name="invoice"
+      subject={result.subject}
+      values={{ amount: money(result.total, result.currency) }}
+      submit={submit}
       onClose={onClose}
-      submit={() => post(`/results/${result.id}/invoiced`, { invoiceId: invoiceId.trim() || undefined })}
     >
       <InputField
         label={t("invoice.id")}
-        value={invoiceId}
-        onChange={(event) => setInvoiceId(event.target.value)}
+        maxLength={191}
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
       />
     </ActionForm>
   )
@@ -33,12 +51,18 @@ export function Result({ result }: { result: ListedResult }): ReactNode {
   return (
     <>
       <Section
-        title={revision === 0 ? t("period.result") : t("period.adjustment", { revision })}
+        title={
+          revision > 0
+            ? t("period.adjustment", { revision })
+            : t(revision === 0 ? "period.result" : "period.inAdvance")
+        }
         hint={t("period.frozen", { time: instant(result.closedAt) })}
         actions={
           invoicedAt ? (
-            <StatusBadge color="green">
-              {[t("invoice.invoiced"), invoiceId].filter(Boolean).join(": ")}
+            <StatusBadge color="green" className="max-w-full" title={invoiceId ?? undefined}>
+              <span className="truncate">
+                {[t("invoice.invoiced"), invoiceId].filter(Boolean).join(": ")}
+              </span>
             </StatusBadge>
           ) : (
             <Button size="small" variant="secondary" onClick={() => setMarking(true)}>

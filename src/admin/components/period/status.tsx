@@ -1,6 +1,6 @@
 import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
-import type { Period } from "../../../contracts/periods"
+import type { ListedPeriod, Period } from "../../../contracts/periods"
 import type { Span } from "../../lib/time"
 import { useWords } from "../../lib/words"
 
@@ -20,5 +20,18 @@ export function PeriodStatus({ period }: { period: Period }): ReactNode {
     <StatusBadge color={COLORS[status]} className="whitespace-nowrap">
       {useWords().t(`status.${status}`)}
     </StatusBadge>
+  )
+}
+
+const INVOICED_COLORS = { all: "green", some: "orange", none: "grey" } as const
+
+export function InvoiceStatus({ period: { invoiced } }: { period: ListedPeriod }): ReactNode {
+  const { t } = useWords()
+  return (
+    invoiced && (
+      <StatusBadge color={INVOICED_COLORS[invoiced]} className="whitespace-nowrap">
+        {t(`invoice.status.${invoiced}`)}
+      </StatusBadge>
+    )
   )
 }

@@ -6,6 +6,7 @@ import type {
   PeriodDetails,
   PeriodVerification,
 } from "../../../contracts/periods"
+import { billedDecimals } from "../../lib/quantities"
 import { HOUR_MS, iso } from "../../lib/time"
 import { subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
@@ -24,9 +25,11 @@ function verdictOf({ intact, matches, settled }: PeriodVerification): keyof type
 export function Verification({
   period,
   check,
+  checkedAt,
 }: {
   period: PeriodDetails
   check: PeriodVerification
+  checkedAt: string
 }): ReactNode {
   const { t, number, money, moment } = useWords()
   // A result that was altered may have no total at all.
@@ -35,11 +38,11 @@ export function Verification({
   const verdict = verdictOf(check)
   const differing = check.lines.filter(({ matches }) => !matches)
 
-  const figures = (line: LineFigures | null): ReactNode =>
+  const figures = (meter: string, line: LineFigures | null): ReactNode =>
     line ? (
       <>
         <div className="text-ui-fg-base">{amount(line.amount)}</div>
-        {number(line.quantity)}
+        {number(line.quantity, billedDecimals(period.terms, meter))}
       </>
     ) : (
       "–"
@@ -52,7 +55,10 @@ export function Verification({
         const to = iso(Math.min(Date.parse(hour) + HOUR_MS, Date.parse(period.endsAt)))
         const properties = where ? JSON.stringify(where) : undefined
         return (
-          <div key={hour + cause} className="flex items-center gap-x-2 whitespace-nowrap">
+          <div
+            key={hour + cause}
+            className="flex flex-wrap items-center gap-x-2 whitespace-nowrap max-md:justify-end"
+          >
             <TextLink
               to={subjectUrl(period.subject, { meter, from, to, properties, closedAt: period.closedAt! })}
             >
@@ -67,7 +73,7 @@ export function Verification({
     </div>
   )
   return (
-    <Section title={t("verify.title")} hint={t("verify.hint")}>
+    <Section title={t("verify.title")} hint={t("verify.hint", { time: moment(checkedAt) })}>
       <div className="px-6 py-4">
         <Alert variant={TONES[verdict]} role="status" className="items-center">
           {t(`verify.${verdict}`, {
@@ -89,15 +95,19 @@ export function Verification({
             {
               title: t("lines.line"),
               cell: (line) => (
-                <div className="text-ui-fg-base flex flex-wrap items-center gap-1.5">
+                <div className="text-ui-fg-base flex flex-wrap items-center gap-1.5 max-md:justify-end">
                   {line.meter}
                   <Properties of={line.where} />
                 </div>
               ),
             },
             { title: t("verify.hours"), cell: hours },
-            { title: t("verify.stored"), numeric: true, cell: (line) => figures(line.stored) },
-            { title: t("verify.recomputed"), numeric: true, cell: (line) => figures(line.recomputed) },
+            { title: t("verify.stored"), numeric: true, cell: (line) => figures(line.meter, line.stored) },
+            {
+              title: t("verify.recomputed"),
+              numeric: true,
+              cell: (line) => figures(line.meter, line.recomputed),
+            },
           ]}
         />
       )}

@@ -5,7 +5,7 @@ import { useUsage } from "../../lib/api"
 import { periodsUrl, periodUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import { Empty, Loaded, Section, TextLink } from "../common/section"
-import { PeriodStatus, spanOf } from "../period/status"
+import { InvoiceStatus, PeriodStatus, spanOf } from "../period/status"
 
 export function RecentPeriods({ subject }: { subject: string }): ReactNode {
   const { t, span, money } = useWords()
@@ -26,10 +26,11 @@ export function RecentPeriods({ subject }: { subject: string }): ReactNode {
               <Link
                 key={period.id}
                 to={periodUrl(period.id)}
-                className="hover:bg-ui-bg-base-hover txt-compact-small flex items-center gap-x-3 px-6 py-3"
+                className="hover:bg-ui-bg-base-hover txt-compact-small flex flex-wrap items-center gap-x-2 gap-y-1.5 px-6 py-3"
               >
-                <span>{span(spanOf(period))}</span>
+                <span className="w-full">{span(spanOf(period))}</span>
                 <PeriodStatus period={period} />
+                <InvoiceStatus period={period} />
                 {period.total !== null && period.currency && (
                   <span className="text-ui-fg-subtle ml-auto whitespace-nowrap tabular-nums">
                     {money(period.total, period.currency)}

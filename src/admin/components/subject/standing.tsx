@@ -2,14 +2,16 @@ import type { ReactNode } from "react"
 import type { SubjectOverview } from "../../../contracts/periods"
 import type { QuotaState } from "../../../contracts/quotas"
 import { periodUrl } from "../../lib/url"
+import { useQuantity } from "../../lib/quantities"
 import { useWords } from "../../lib/words"
 import { Gauge } from "../common/figures"
 import { Fact, TextLink } from "../common/section"
 
 const NEARLY_USED = 0.8
 
-function Quota({ quota }: { quota: QuotaState }): ReactNode {
-  const { t, number, moment } = useWords()
+export function Quota({ quota }: { quota: QuotaState }): ReactNode {
+  const { t, moment } = useWords()
+  const quantity = useQuantity()
   const { meter, per, mode, limit, granted, reserved, remaining } = quota
   const used = quota.used - quota.corrected
   const share = limit === 0 ? 1 : (used + reserved) / limit
@@ -17,18 +19,18 @@ function Quota({ quota }: { quota: QuotaState }): ReactNode {
     remaining === 0 ? "bg-ui-tag-red-icon" : share >= NEARLY_USED ? "bg-ui-tag-orange-icon" : undefined
   const notes = [
     t(`quota.${mode}`),
-    granted > 0 && t("quota.granted", { quantity: number(granted) }),
-    reserved > 0 && t("quota.reserved", { quantity: number(reserved) }),
+    granted > 0 && t("quota.granted", { quantity: quantity(meter, granted) }),
+    reserved > 0 && t("quota.reserved", { quantity: quantity(meter, reserved) }),
     t("quota.resets", { time: moment(quota.resetsAt) }),
   ]
   return (
-    <div className="txt-compact-small flex flex-col gap-y-1.5 px-6 py-3">
-      <div className="flex justify-between gap-x-3">
-        <span className="truncate">
+    <div className="txt-compact-small flex flex-col gap-y-1.5">
+      <div className="flex flex-wrap justify-between gap-x-3">
+        <span className="min-w-0 wrap-anywhere">
           {meter} <span className="text-ui-fg-muted">{t(`quota.per.${per}`)}</span>
         </span>
         <span className="text-ui-fg-subtle shrink-0 tabular-nums">
-          {number(used)} / {number(limit)}
+          {quantity(meter, used)} / {quantity(meter, limit)}
         </span>
       </div>
       <Gauge label={meter} share={share} tone={tone} />
@@ -67,7 +69,9 @@ export function Standing({
         </Fact>
       )}
       {quotas.map((quota, index) => (
-        <Quota key={index} quota={quota} />
+        <div key={index} className="px-6 py-3">
+          <Quota quota={quota} />
+        </div>
       ))}
     </>
   )

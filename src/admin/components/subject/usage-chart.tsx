@@ -1,4 +1,3 @@
-import { XMarkMini } from "@medusajs/icons"
 import { Button } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Breakdown, BreakdownRow, EventPage } from "../../../contracts/reading"
@@ -7,17 +6,29 @@ import type { Query } from "../../lib/api"
 import { DAY_MS, HOUR_MS, slicesOf } from "../../lib/time"
 import type { Span } from "../../lib/time"
 import { useFilters } from "../../lib/url"
+import type { Filters } from "../../lib/url"
 import { useWords, valueText } from "../../lib/words"
 import { Chart, MAX_SERIES } from "../common/chart"
 import type { Series } from "../common/chart"
-import { Choice, MonthStepper } from "../common/controls"
+import { Choice, MonthStepper, RemovableFilter } from "../common/controls"
 import { Total } from "../common/figures"
-import { Empty, Loaded, Section } from "../common/section"
+import { Empty, Loaded, Notice, Section } from "../common/section"
 
-/** The events that the chart and the list below it show. `properties` is JSON. */
-export type Selection = Span & { subject: string; meter: string; properties: string | undefined }
+/** The events that the chart and the list below it show. `properties` and `except` are JSON. */
+export type Selection = Span & {
+  subject: string
+  meter: string
+  properties: string | undefined
+  except: string | undefined
+}
 
 type Group = { value: unknown; rows: BreakdownRow[] }
+
+/** Changes which events are shown, after which they no longer stand for the line of a bill that linked to them. */
+function useSelect(): (change: Filters) => void {
+  const [, setFilters] = useFilters()
+  return (change) => setFilters({ ...change, billed: undefined, key: undefined })
+}
 
 const sizeOf = ({ rows }: Group): number => rows.reduce((sum, { total }) => sum + total, 0)
 
@@ -61,7 +72,8 @@ function Bars({
   rows: BreakdownRow[]
 }): ReactNode {
   const { t } = useWords()
-  const [{ split }, setFilters] = useFilters()
+  const [{ split }] = useFilters()
+  const select = useSelect()
   const isSum = useMeter(selection.meter).aggregation === "sum"
   const groups = groupsOf(rows)
   const named = groups.slice(0, isSum && groups.length > MAX_SERIES ? MAX_SERIES - 1 : MAX_SERIES)
@@ -75,11 +87,12 @@ function Bars({
     const value = named[index]?.value ?? null
     const filter = split &&
       typeof value !== "object" && { ...JSON.parse(selection.properties ?? "{}"), [split]: value }
-    setFilters({ ...bucket, properties: filter ? JSON.stringify(filter) : selection.properties })
+    select({ ...bucket, properties: filter ? JSON.stringify(filter) : selection.properties })
   }
   return (
     <div className="-ml-3">
       <Chart
+        meter={selection.meter}
         span={selection}
         stepMs={stepMs}
         series={series}
@@ -95,9 +108,12 @@ function Bars({
 }
 
 export function UsageChart({ selection, meters }: { selection: Selection; meters: string[] }): ReactNode {
-  const { t } = useWords()
+  const { t, number } = useWords()
   const [filters, setFilters] = useFilters()
+  const select = useSelect()
   const { split } = filters
+  const { decimals } = useMeter(selection.meter)
+  const billed = Number(filters.billed)
   const interval = Date.parse(selection.to) - Date.parse(selection.from) <= 2 * DAY_MS ? "hour" : "day"
   const settings = useSettings()
   const total = useUsage<Breakdown>("/breakdown", selection)
@@ -108,7 +124,8 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
   })
 
   // Nothing lists a meter's properties, so those of its first events stand for them.
-  const sample = useUsage<EventPage>("/events", { ...selection, limit: 100 }).data?.events ?? []
+  const sample =
+    useUsage<EventPage>("/events", { ...selection, except: undefined, limit: 100 }).data?.events ?? []
   const properties = new Set([
     ...sample.flatMap((event) => Object.keys(event.properties ?? {})),
     ...(split ? [split] : []),
@@ -120,7 +137,7 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
       title={t("chart.title")}
       hint={t("chart.hint")}
       actions={
-        <MonthStepper span={selection} onChange={(month) => setFilters({ ...month, closedAt: undefined })} />
+        <MonthStepper span={selection} onChange={(month) => select({ ...month, closedAt: undefined })} />
       }
     >
       <div className="flex flex-wrap items-center gap-2 px-6 py-3">
@@ -128,7 +145,7 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
           label={t("common.meter")}
           value={selection.meter}
           options={meters.map((meter) => [meter, meter])}
-          onChange={(meter) => setFilters({ meter, split: undefined, properties: undefined })}
+          onChange={(meter) => select({ meter, split: undefined, properties: undefined, except: undefined })}
         />
         <Choice
           label={t("chart.split")}
@@ -140,27 +157,31 @@ export function UsageChart({ selection, meters }: { selection: Selection; meters
           onChange={(name) => setFilters({ split: name })}
         />
         {selection.properties && (
-          <Button
-            size="small"
-            variant="secondary"
-            title={t("chart.removeFilter")}
-            onClick={() => setFilters({ properties: undefined })}
-          >
-            <span className="max-w-60 truncate font-mono">{selection.properties}</span>
-            <XMarkMini />
-          </Button>
+          <RemovableFilter onRemove={() => select({ properties: undefined })}>
+            {selection.properties}
+          </RemovableFilter>
+        )}
+        {selection.except && (
+          <RemovableFilter onRemove={() => select({ except: undefined })}>
+            {t("chart.except", { filters: selection.except })}
+          </RemovableFilter>
         )}
         {filters.from && (
           <Button
             size="small"
             variant="transparent"
             className="text-ui-fg-subtle ml-auto"
-            onClick={() => setFilters({ from: undefined, to: undefined, closedAt: undefined })}
+            onClick={() => select({ from: undefined, to: undefined, closedAt: undefined })}
           >
             {t("chart.reset")}
           </Button>
         )}
       </div>
+      {whole && Number.isSafeInteger(billed) && billed !== whole.total && (
+        <Notice>
+          {t("chart.sinceBill", { billed: number(billed, decimals), total: number(whole.total, decimals) })}
+        </Notice>
+      )}
       <Loaded query={buckets} needs={[total, settings]}>
         {({ rows }) =>
           rows.length === 0 ? (

@@ -23,7 +23,7 @@ const OverviewPage = (): ReactNode => {
     { refetchInterval: ({ state }) => (state.data?.surveying ? 2_000 : 15_000) },
   )
   const settings = useSettings()
-  const overview = query.isSuccess && settings.isSuccess && query.data.meters.length > 0 && query.data
+  const overview = settings.data && query.data?.meters.length ? query.data : null
   return (
     <Columns
       main={
@@ -36,11 +36,9 @@ const OverviewPage = (): ReactNode => {
               <MonthStepper span={month} onChange={({ from }) => setFilters({ month: from.slice(0, 7) })} />
             }
           >
-            {!overview && (
-              <Loaded query={query} needs={[settings]}>
-                {({ surveyedAt }) => (surveyedAt ? <FirstEvent /> : <Loading />)}
-              </Loaded>
-            )}
+            <Loaded query={query} needs={[settings]}>
+              {({ surveyedAt }) => !overview && (surveyedAt ? <FirstEvent /> : <Loading />)}
+            </Loaded>
           </Section>
           {overview && <Meters overview={overview} />}
           {overview && <Unbilled overview={overview} />}

@@ -7,7 +7,7 @@ import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import { listedResultsOf } from "../periods/results"
-import { listPeriods } from "../periods/search"
+import { invoicingOf, listPeriods } from "../periods/search"
 import { insertPeriods, periodByHand, periodsOfSubject, requirePeriod, toPeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
 import { openDuePeriods } from "../subscriptions/opening"
@@ -54,10 +54,16 @@ export class Periods {
   }
 
   async list(input: unknown): Promise<PeriodPage> {
-    const { rows, nextCursor } = await listPeriods(
-      this.context.database.reads,
-      parse(listPeriodsSchema, input),
+    const { database, options } = this.context
+    const request = parse(listPeriodsSchema, input)
+    const { rows, nextCursor } = await listPeriods(database.reads, request, options.closeDelayMs)
+    const invoicing = await invoicingOf(
+      database.reads,
+      rows.map(({ id }) => id),
     )
-    return { periods: rows.map((row) => toPeriod(row, this.context.options)), nextCursor }
+    return {
+      periods: rows.map((row, index) => ({ ...toPeriod(row, options), ...invoicing[index] })),
+      nextCursor,
+    }
   }
 }

@@ -1,30 +1,66 @@
 import { z } from "zod"
 import { decodeCursor, pageOf } from "../../../contracts/paging"
-import type { listPeriodsSchema, PlanAssignment } from "../../../contracts/periods"
+import type { ListedPeriod, listPeriodsSchema, PlanAssignment } from "../../../contracts/periods"
 import { name } from "../../../core/input"
 import type { Window } from "../../../core/time"
 import type { Sql } from "../database/sql"
-import { selectPeriods } from "./store"
+import { matchesSearch } from "../database/subjects"
+import { RESULT_TOTAL, selectPeriods } from "./store"
 import type { PeriodRow } from "./store"
 
 export type PeriodRef = Pick<PeriodRow, "id" | "subject">
 
-/** The latest start first. */
+const STATUSES = {
+  open: "closed_ms is null",
+  due: "closed_ms is null and not erased",
+  closed: "closed_ms is not null",
+  late: "closed_ms is not null and late_sequence is not null and not erased",
+}
+
+/** The latest start first. An erased subject has no name left to search, and is found by its whole id. */
 export async function listPeriods(
   sql: Sql,
-  { subject, status, invoiced, limit, cursor }: z.output<typeof listPeriodsSchema>,
+  { subject, search, including, status, invoiced, limit, cursor }: z.output<typeof listPeriodsSchema>,
+  closeDelayMs: number,
 ): Promise<{ rows: PeriodRow[]; nextCursor: string | null }> {
   const before = decodeCursor(z.tuple([z.int(), name]), cursor)
   const found = await selectPeriods(
     sql,
     `where ($1::text is null or subject_id = (select usage_subject_id($1)))
-       and ($2::boolean is null or (closed_ms is null) = $2)
+       and ($7::text is null or subject_id in (
+         select id from usage_subject where ${matchesSearch("$7", "$8")} union all select usage_subject_id($7)))
+       and ${status ? STATUSES[status] : "true"}
+       and ($2::bigint is null or to_ms <= (select usage_now() - $2))
        and ($6::boolean is null or $6 and closed_ms is not null and uninvoiced = 0 or not $6 and uninvoiced <> 0)
        and ($3::bigint is null or (from_ms, id) < ($3, $4))
      order by from_ms desc, id desc limit $5`,
-    [subject, status && status === "open", before?.[0], before?.[1], limit + 1, invoiced],
+    [
+      subject,
+      status === "due" ? closeDelayMs : null,
+      before?.[0],
+      before?.[1],
+      limit + 1,
+      invoiced,
+      search,
+      including,
+    ],
   )
   return pageOf(found, limit, ({ from, id }) => [from, id])
+}
+
+export type Invoicing = Pick<ListedPeriod, "invoiced" | "uninvoicedTotal">
+
+/** For each period, how much of it is marked as invoiced. */
+export function invoicingOf(sql: Sql, periodIds: string[]): Promise<Invoicing[]> {
+  return sql.query(
+    `select invoicing.* from unnest($1::text[]) with ordinality as p(id, place), lateral (
+       select case when bool_and(invoiced_ms is null) then 'none' when bool_or(invoiced_ms is null) then 'some'
+           when count(*) > 0 then 'all' end as invoiced,
+         nullif(sum(${RESULT_TOTAL} * (invoiced_ms is null)::integer), 'NaN')::bigint as "uninvoicedTotal"
+       from usage_result r join usage_result_state s on s.result_id = r.id where period_id = p.id) invoicing
+     order by place`,
+    [periodIds],
+  )
 }
 
 /** Each has a partial index. A close is due if the period ended by `$1`, an adjustment if there was none since. */

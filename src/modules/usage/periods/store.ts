@@ -36,7 +36,7 @@ export type PeriodRow = Omit<NewPeriod, "inputs"> & {
 }
 
 // One result that was edited must not fail every list that holds its period.
-const RESULT_TOTAL = `coalesce(substring((document -> 'total')::text from '^-?[0-9]{1,16}$'), 'NaN')::numeric`
+export const RESULT_TOTAL = `coalesce(substring((document -> 'total')::text from '^-?[0-9]{1,16}$'), 'NaN')::numeric`
 
 /** `clause` continues a query on `usage_period p`. An erased subject's name is left in its results only. */
 export function selectPeriods(sql: Sql, clause: string, values: unknown[]): Promise<PeriodRow[]> {

@@ -1,10 +1,12 @@
 import { defineRouteConfig } from "@medusajs/admin-sdk"
 import type { ReactNode } from "react"
 import type { PeriodPage } from "../../../../contracts/periods"
-import { Choice, Search } from "../../../components/common/controls"
-import { List, usePages } from "../../../components/common/list"
+import { Choice, RemovableFilter, Search } from "../../../components/common/controls"
+import { List } from "../../../components/common/list"
+import { usePages } from "../../../components/common/pages"
 import { Empty, Label, Loaded, Section } from "../../../components/common/section"
-import { PeriodStatus, spanOf } from "../../../components/period/status"
+import { SubjectLabel, SubjectName } from "../../../components/common/subject-name"
+import { InvoiceStatus, PeriodStatus, spanOf } from "../../../components/period/status"
 import { periodUrl, useFilters } from "../../../lib/url"
 import { useWords } from "../../../lib/words"
 
@@ -12,9 +14,11 @@ const UNINVOICED = "uninvoiced"
 
 const PeriodsPage = (): ReactNode => {
   const { t, span, money } = useWords()
-  const [{ subject, status }, setFilters] = useFilters()
-  const byStatus = status === UNINVOICED ? { status: "closed", invoiced: "false" } : { status }
-  const { page, pager } = usePages<PeriodPage>("/periods", { subject, ...byStatus, limit: 20 })
+  const [{ subject, q, status }, setFilters] = useFilters()
+  const byStatus = status === UNINVOICED ? { invoiced: "false" } : { status }
+  const { page, pager } = usePages<PeriodPage>("/periods", { subject, q, ...byStatus, limit: 20 })
+  const amount = (total: number | null, currency: string | null): string =>
+    total !== null && currency ? money(total, currency) : "–"
   const filters = (
     <>
       <Choice
@@ -24,11 +28,19 @@ const PeriodsPage = (): ReactNode => {
         options={[
           ["", t("periods.all")],
           ["open", t("status.open")],
+          ["due", t("status.due")],
           ["closed", t("status.closed")],
+          ["late", t("status.late")],
           [UNINVOICED, t("invoice.notInvoiced")],
         ]}
       />
-      <Search name="subject" label={t("periods.search")} />
+      {subject ? (
+        <RemovableFilter onRemove={() => setFilters({ subject: undefined })}>
+          <SubjectName subject={subject} />
+        </RemovableFilter>
+      ) : (
+        <Search name="q" label={t("subjects.search")} />
+      )}
     </>
   )
   return (
@@ -36,7 +48,7 @@ const PeriodsPage = (): ReactNode => {
       <Loaded query={page}>
         {({ periods }) =>
           periods.length === 0 ? (
-            subject || status ? (
+            subject || q || status ? (
               <Empty title={t("periods.noMatch")} />
             ) : (
               <Empty title={t("periods.empty")} hint={t("periods.emptyHint")} />
@@ -50,13 +62,26 @@ const PeriodsPage = (): ReactNode => {
                   title: t("periods.one"),
                   cell: (period) => span(spanOf(period)),
                 },
-                { title: t("common.subject"), cell: (period) => period.subject },
+                { title: t("common.subject"), cell: (period) => <SubjectLabel subject={period.subject} /> },
                 { title: t("common.plan"), cell: (period) => period.plan ?? "–" },
-                { title: t("periods.status"), cell: (period) => <PeriodStatus period={period} /> },
                 {
-                  title: t("common.amount"),
+                  title: t("periods.status"),
+                  cell: (period) => (
+                    <div className="flex flex-wrap gap-1 max-md:justify-end">
+                      <PeriodStatus period={period} />
+                      <InvoiceStatus period={period} />
+                    </div>
+                  ),
+                },
+                {
+                  title: t("period.billed"),
                   numeric: true,
-                  cell: ({ total, currency }) => (total !== null && currency ? money(total, currency) : "–"),
+                  cell: ({ total, currency }) => amount(total, currency),
+                },
+                {
+                  title: t("invoice.notInvoiced"),
+                  numeric: true,
+                  cell: ({ uninvoicedTotal, currency }) => amount(uninvoicedTotal, currency),
                 },
               ]}
             />

@@ -2,8 +2,10 @@ import { defineRouteConfig } from "@medusajs/admin-sdk"
 import type { ReactNode } from "react"
 import type { SubjectPage } from "../../../../contracts/overview"
 import { Search } from "../../../components/common/controls"
-import { List, usePages } from "../../../components/common/list"
+import { List } from "../../../components/common/list"
+import { usePages } from "../../../components/common/pages"
 import { Empty, Label, Loaded, Section } from "../../../components/common/section"
+import { SubjectLabel } from "../../../components/common/subject-name"
 import { subjectUrl, useFilters } from "../../../lib/url"
 import { useWords } from "../../../lib/words"
 
@@ -11,7 +13,7 @@ const SubjectsPage = (): ReactNode => {
   const { t } = useWords()
   const [{ search }] = useFilters()
   const { page, pager } = usePages<SubjectPage>("/overview/subjects", {
-    search: search || undefined,
+    q: search || undefined,
     limit: 20,
   })
   return (
@@ -36,7 +38,7 @@ const SubjectsPage = (): ReactNode => {
               columns={[
                 {
                   title: t("common.subject"),
-                  cell: ({ subject }) => subject,
+                  cell: ({ subject }) => <SubjectLabel subject={subject} />,
                 },
                 { title: t("common.plan"), cell: ({ plan }) => plan ?? "–" },
                 { title: t("subjects.meters"), cell: ({ meters }) => meters.join(", ") || "–" },

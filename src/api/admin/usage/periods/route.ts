@@ -1,4 +1,5 @@
-import { listPeriodsSchema, openPeriodSchema, Period, PeriodPage } from "../../../../contracts/periods"
+import { listPeriodsQuery, openPeriodSchema, Period, PeriodPage } from "../../../../contracts/periods"
+import { searchingCustomers } from "../../../../http/customer-search"
 import { adminRoute } from "../../../../http/route"
 import { openBillingPeriodWorkflow } from "../../../../workflows"
 
@@ -8,9 +9,9 @@ export const GET = adminRoute({
   name: "listPeriods",
   summary: "List periods",
   permission: "read",
-  query: listPeriodsSchema,
+  query: listPeriodsQuery,
   answer: PeriodPage,
-  handle: ({ usage, query }) => usage.listPeriods(query),
+  handle: async (context) => context.usage.listPeriods(await searchingCustomers(context)),
 })
 
 export const POST = adminRoute({

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react"
 import { Navigate } from "react-router-dom"
-import type { SubjectPage } from "../../../../../contracts/overview"
 import type { SubjectOverview } from "../../../../../contracts/periods"
 import { Columns, Empty, Loaded, Loading, Section } from "../../../../components/common/section"
+import { CustomerLink, SubjectName } from "../../../../components/common/subject-name"
 import { spanOf } from "../../../../components/period/status"
 import { SubjectActions } from "../../../../components/subject/actions"
 import { Events } from "../../../../components/subject/events"
 import { RecentPeriods } from "../../../../components/subject/periods"
 import { Standing } from "../../../../components/subject/standing"
 import { UsageChart } from "../../../../components/subject/usage-chart"
-import { useUsage } from "../../../../lib/api"
+import { useListedSubject, useSettings, useUsage } from "../../../../lib/api"
+import { useSubjectName } from "../../../../lib/customers"
 import { isInstant, iso, monthOf } from "../../../../lib/time"
 import type { Span } from "../../../../lib/time"
 import { useFilters } from "../../../../lib/url"
@@ -25,22 +26,31 @@ function SubjectView({ subject }: { subject: string }): ReactNode {
   const { t } = useWords()
   const [filters] = useFilters()
   const standing = useUsage<SubjectOverview>("/subject", { subject })
-  const listed = useUsage<SubjectPage>("/overview/subjects", { search: subject, limit: 1 })
+  const settings = useSettings()
+  const listed = useListedSubject(subject)
+  const name = useSubjectName(subject)
 
-  const meters = listed.data?.subjects.find((one) => one.subject === subject)?.meters ?? []
+  const meters = listed.data?.meters ?? []
   const meter = filters.meter || meters[0]
   const period = standing.data?.period
   const span = chosenSpan(filters) ?? (period ? spanOf(period) : monthOf(Date.now()))
-  const selection = { subject, meter, ...span, properties: filters.properties || undefined }
-  const ready = meter && !standing.isPending
+  const selection = {
+    subject,
+    meter,
+    ...span,
+    properties: filters.properties || undefined,
+    except: filters.except || undefined,
+  }
+  const ready = meter && standing.isFetched
   return (
     <Columns
       main={
         <>
           <Section
             level="h1"
-            title={subject}
-            actions={standing.data && <SubjectActions overview={standing.data} />}
+            title={name}
+            hint={name !== subject && <CustomerLink subject={subject} />}
+            actions={standing.data && settings.data && <SubjectActions overview={standing.data} />}
           >
             {!ready && (
               <Loaded query={listed}>
@@ -57,7 +67,9 @@ function SubjectView({ subject }: { subject: string }): ReactNode {
       side={
         <>
           <Section title={t("subject.standing")}>
-            <Loaded query={standing}>{(overview) => <Standing overview={overview} />}</Loaded>
+            <Loaded query={standing} needs={[settings]}>
+              {(overview) => <Standing overview={overview} />}
+            </Loaded>
           </Section>
           <RecentPeriods subject={subject} />
         </>
@@ -71,7 +83,7 @@ const SubjectDetailPage = (): ReactNode => {
   return subject ? <SubjectView key={subject} subject={subject} /> : <Navigate to="/usage/subjects" replace />
 }
 
-const Breadcrumb = (): ReactNode => useFilters()[0].id
+const Breadcrumb = (): ReactNode => <SubjectName subject={useFilters()[0].id ?? ""} />
 
 export const handle = { breadcrumb: (): ReactNode => <Breadcrumb /> }
 
