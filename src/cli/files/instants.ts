@@ -74,7 +74,7 @@ export function instantReader({ timeZone, dateFormat }: InstantFlags): (text: st
     try {
       return read(text.startsWith("[") && text.endsWith("]") ? text.slice(1, -1) : text)
     } catch (error) {
-      throw new Error(`${JSON.stringify(text.slice(0, 60))} ${messageOf(error)}`)
+      throw new Error(`${JSON.stringify(text.slice(0, 60))} ${messageOf(error)}`, { cause: error })
     }
   }
 }

@@ -29,10 +29,12 @@ export async function openText(
       yield decoder.decode()
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException
-      if (code === "Z_BUF_ERROR") throw new Error("The file is truncated: its compressed data ends early")
+      if (code === "Z_BUF_ERROR")
+        throw new Error("The file is truncated: its compressed data ends early", { cause: error })
       if (code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error
       throw new Error(
         `The file is not ${encoding} text. Save it as CSV in UTF-8, or name its encoding, such as --encoding windows-1252 or --encoding utf-16le`,
+        { cause: error },
       )
     }
   }
