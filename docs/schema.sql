@@ -206,6 +206,7 @@ create table usage_reservation (
   expires_ms bigint not null,
   key text collate "C",
   settled_ms bigint,
+  period_id text collate "C",
   UNIQUE (key),
   PRIMARY KEY (id)
 );

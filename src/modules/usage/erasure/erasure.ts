@@ -18,6 +18,7 @@ import { erasePeriods } from "../periods/erase"
 import { resultsOf } from "../periods/results"
 import { periodsOfSubject } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
+import { refuseWhileHeld } from "../quotas/held-usage"
 import type { LastSeen } from "../quotas/last-seen"
 import { eraseQuotaRows } from "../quotas/store"
 import type { ThresholdWatch } from "../quotas/thresholds"
@@ -52,15 +53,16 @@ export class Erasure {
   async eraseSubject(input: unknown): Promise<ErasedSubject> {
     const { subject } = parse(subjectSchema, input)
     const { database, options, outbox } = this.context
-    // What other processes acknowledged before this call belongs on the last bill.
-    if (await mayOwe(this.context, subject))
-      await sleep(Math.min(options.closeDelayMs, 2 * options.flushIntervalMs))
+    // What other processes acknowledged before this call belongs on the last bill, and so does work that is held.
+    const isBilled = await mayOwe(this.context, subject)
+    if (isBilled) await sleep(Math.min(options.closeDelayMs, 2 * options.flushIntervalMs))
     await this.catchUp.beforeBilling()
     await this.thresholds.check()
 
     // Most of the work is done with the subject unlocked, since a large one takes a while.
     const kept: KeptKeys = new Map()
     const subjectId = await underSubjectLock(database.writes, subject, async (sql, subjectId, now) => {
+      if (isBilled) await refuseWhileHeld(sql, subjectId, now)
       await endPeriods(this.context, sql, { subject, subjectId, now })
       return subjectId
     })
@@ -71,6 +73,7 @@ export class Erasure {
     // The same again for what has arrived meanwhile, now under the lock from start to end.
     await this.catchUp.beforeBilling()
     const erased = await underLongLock(database, subject, async (sql, _, now) => {
+      if (isBilled) await refuseWhileHeld(sql, subjectId, now)
       await endPeriods(this.context, sql, { subject, subjectId, now })
       await this.bill(sql, subjectId)
       await keepKeys(this.context.log, sql, subject, kept)

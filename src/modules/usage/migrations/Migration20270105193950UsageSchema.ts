@@ -67,6 +67,9 @@ alter table usage_period
   add column trial boolean not null default false;
 create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
 
+-- The period that was running when the hold was granted, and that is billed for what it settles.
+alter table usage_reservation add column period_id text collate "C";
+
 -- What the next periods take over: a trial, a cycle that was cut short, or a year that is paid.
 alter table usage_subscription add column carried json not null default '{}';
 
@@ -866,6 +869,17 @@ begin
     using errcode = 'serialization_failure';
 end $$;
 
+-- The id of the period that a subject is in now, or null.
+create or replace function usage_running_period(subject integer) returns text
+language plpgsql set enable_seqscan = off as $$
+declare
+  now_ms bigint := usage_now();
+begin
+  -- The subtraction keeps the planner off the index of all periods by their start.
+  return (select id from usage_period
+    where subject_id = subject and to_ms > now_ms and now_ms - from_ms >= 0 and not erased order by to_ms limit 1);
+end $$;
+
 -- The selection's subject, or else every subject with events in its hours.
 create or replace function usage_subjects_in(s usage_selection) returns integer[] language plpgsql stable as $$
 declare
@@ -1013,6 +1027,7 @@ drop function usage_values;
 drop function usage_total_lines_from_rows;
 drop function usage_total_lines;
 drop function usage_subjects_in;
+drop function usage_running_period;
 drop function usage_refuse_moved_read;
 drop function usage_parts;
 drop function usage_page_back;
@@ -1044,6 +1059,8 @@ drop function usage_cache_property_hours;
 drop function usage_cache_lock;
 
 alter table usage_subscription drop column carried;
+
+alter table usage_reservation drop column period_id;
 
 truncate usage_log, usage_result;
 drop index usage_period_open;

@@ -141,6 +141,19 @@ export async function trialHistory(sql: Sql, subjectId: number, plan: string): P
   return history
 }
 
+export type PeriodEnd = { id: string; subject: string; to: number }
+
+/** By id. An erased period is left out, since nothing more can be billed in it. */
+export async function endsOfPeriods(sql: Sql, periodIds: string[]): Promise<Map<string | null, PeriodEnd>> {
+  if (periodIds.length === 0) return new Map()
+  const rows = await sql.query<PeriodEnd>(
+    `select id, (select name from usage_subject where id = subject_id) as subject, to_ms as "to"
+     from usage_period where id = any ($1) and not erased`,
+    [periodIds],
+  )
+  return new Map(rows.map((row) => [row.id, row]))
+}
+
 export type PeriodSpan = Pick<PeriodRow, "from" | "to" | "assignment" | "terms" | "erased">
 
 /** For each subject, its periods that overlap `window`, in order. */

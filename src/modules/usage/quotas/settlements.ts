@@ -12,9 +12,11 @@ import type { Transactions } from "../database/sql"
 import type { EventQueue, Submitted } from "../ingest/flusher"
 import { recordResult } from "../ingest/recorder"
 import type { Prepared, Recorder } from "../ingest/recorder"
+import { endsOfPeriods } from "../periods/search"
 import { batchByConnection } from "./batch-by-connection"
 import type { Batched } from "./batch-by-connection"
 import { ifReachable, OFFLINE_SUFFIX } from "./decider"
+import { datedWithin } from "./held-usage"
 import type { LastSeen } from "./last-seen"
 import { settleHolds } from "./store"
 import type { ThresholdWatch } from "./thresholds"
@@ -97,7 +99,13 @@ export class Settlements {
       await lockSubjects(sql, [
         ...new Set(requests.flatMap(({ events }) => events.map(({ subject }) => subject))),
       ])
-      const open = await settleHolds(sql, requests.map(rowId))
+      const holds = await settleHolds(sql, requests.map(rowId))
+      const open = new Map(holds.map((hold) => [hold.id, hold.open]))
+      const periods = await endsOfPeriods(
+        sql,
+        holds.flatMap(({ periodId }) => periodId ?? []),
+      )
+      const grantedIn = new Map(holds.map(({ id, periodId }) => [id, periods.get(periodId)]))
       const records = requests.map((request) => {
         const isFirst = open.get(rowId(request)) ?? this.isOpenOffline(request.reservationId)
         if (isFirst) open.set(rowId(request), false)
@@ -105,7 +113,9 @@ export class Settlements {
       })
       const statuses = await writer.append(
         sql,
-        requests.flatMap(({ events }, index) => (records[index] ? events : [])),
+        requests.flatMap((request, index) =>
+          records[index] ? datedWithin(grantedIn.get(rowId(request)), request.events) : [],
+        ),
       )
       const declined = await writer.decline(
         sql,

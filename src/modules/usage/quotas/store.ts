@@ -18,25 +18,28 @@ export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: 
   if (holds.length === 0) return
   await transaction.query("select usage_meter_ids($1)", [[...new Set(holds.map(({ meter }) => meter))]])
   await transaction.query(
-    `insert into usage_reservation (id, subject_id, meter_id, quantity, expires_ms, key)
-     select id, "subjectId", usage_meter_id(meter), quantity, "expiresAt", key
+    `insert into usage_reservation (id, subject_id, meter_id, quantity, expires_ms, key, period_id)
+     select id, "subjectId", usage_meter_id(meter), quantity, "expiresAt", key, usage_running_period("subjectId")
      from json_to_recordset($1) as h(id text, "subjectId" integer, meter text, quantity bigint, "expiresAt" bigint, key text)`,
     [JSON.stringify(holds)],
   )
 }
 
-/** For each of `ids` that exists: whether this call is the one that settled it. */
-export async function settleHolds(transaction: Sql, ids: string[]): Promise<Map<string, boolean>> {
-  const rows = await transaction.query<{ id: string; open: boolean }>(
+/** `open` says that this call is the one that settled it. `periodId` is of the period that granted it. */
+type SettledHold = { id: string; open: boolean; periodId: string | null }
+
+/** Those of `ids` that exist. */
+export async function settleHolds(transaction: Sql, ids: string[]): Promise<SettledHold[]> {
+  return transaction.query(
     `with found as (
-       select id, settled_ms is null as open from usage_reservation where id = any ($1) order by id for update
+       select id, settled_ms is null as open, period_id as "periodId" from usage_reservation
+       where id = any ($1) order by id for update
      ), settled as (
        update usage_reservation set settled_ms = usage_now() where id = any (array(select id from found where open))
      )
      select * from found`,
     [ids],
   )
-  return new Map(rows.map(({ id, open }) => [id, open]))
 }
 
 /** Skips what others hold, so that it can neither wait nor deadlock. A meter's last counter stays: it marks the meter as watched. */

@@ -1,0 +1,10 @@
+-- The id of the period that a subject is in now, or null.
+create function usage_running_period(subject integer) returns text
+language plpgsql set enable_seqscan = off as $$
+declare
+  now_ms bigint := usage_now();
+begin
+  -- The subtraction keeps the planner off the index of all periods by their start.
+  return (select id from usage_period
+    where subject_id = subject and to_ms > now_ms and now_ms - from_ms >= 0 and not erased order by to_ms limit 1);
+end $$;
