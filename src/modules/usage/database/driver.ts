@@ -34,9 +34,16 @@ export function cancelStatement({ host, port, processID, secretKey }: Connection
   socket.resume().write(request)
 }
 
+/** A server writes bytes in hex, or with `bytea_output = 'escape'` as characters and octal escapes. */
+function parseBytes(text: string): Buffer {
+  if (text.startsWith("\\x")) return Buffer.from(text.slice(2), "hex")
+  const unescape = (_: string, octal?: string): string => (octal ? String.fromCharCode(parseInt(octal, 8)) : "\\")
+  return Buffer.from(text.replace(/\\(?:\\|(\d{3}))/g, unescape), "latin1")
+}
+
 const parsersByOid: Record<number, (text: string) => unknown> = {
   16: (text) => text === "t",
-  17: (text) => Buffer.from(text.slice(2), "hex"),
+  17: parseBytes,
   20: Number,
   23: Number,
   114: JSON.parse,
