@@ -75,6 +75,7 @@ create table usage_inbox (
   problem text
 ) with (autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=10000);
 CREATE INDEX usage_inbox_subject ON usage_inbox USING btree (hashtext(subject));
+alter table usage_inbox replica identity full;
 
 create table usage_line_total (
   subject_id integer not null,
@@ -106,6 +107,7 @@ create table usage_log (
 CREATE INDEX usage_log_corrections ON usage_log USING btree (subject_id, meter_id, occurred_ms) WHERE (strpos(properties, '"correction_of":'::text) > 0);
 CREATE INDEX usage_log_time ON usage_log USING btree (subject_id, meter_id, occurred_ms);
 CREATE UNIQUE INDEX usage_log_key ON usage_log USING btree (key);
+alter table usage_log replica identity using index usage_log_key;
 CREATE TRIGGER usage_log_append_only BEFORE DELETE OR UPDATE ON usage_log FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
 CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
@@ -242,6 +244,7 @@ create sequence usage_sequence;
 create table usage_sink_commit (
   inserts int8range not null
 );
+alter table usage_sink_commit replica identity full;
 CREATE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON usage_sink_commit FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
 
 create table usage_sink_deletion (

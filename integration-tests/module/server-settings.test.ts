@@ -27,7 +27,9 @@ test("every table has a replica identity, so erasure and metered tables work und
 })
 
 test("digests and hour hashes do not depend on bytea_output", async () => {
-  const options = { billing: { currency: "usd", rates: [{ meter: "api", where: { odd: true }, unitAmount: 1 }] } }
+  const options = {
+    billing: { currency: "usd", rates: [{ meter: "api", where: { odd: true }, unitAmount: 1 }] },
+  }
   const { usage: hex } = await ledger.start(options)
   await hex.record(
     Array.from({ length: 200 }, (_, n) => ({
@@ -45,5 +47,8 @@ test("digests and hour hashes do not depend on bytea_output", async () => {
   const { usage } = await ledger.start(options)
   expect((await usage.aggregate(asked)).digest).toBe(digest)
   const { result } = await usage.closePeriod({ subject: "a", startsAt: MARCH.from, endsAt: MARCH.to })
-  expect(await verifyEvidence(await evidenceLines(usage, result.periodId))).toMatchObject({ ok: true, eventCount: 200 })
+  expect(await verifyEvidence(await evidenceLines(usage, result.periodId))).toMatchObject({
+    ok: true,
+    eventCount: 200,
+  })
 })

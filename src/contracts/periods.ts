@@ -3,6 +3,7 @@ import { BILLING_INTERVALS } from "../core/calendar"
 import * as input from "../core/input"
 import { instant, nextCursor } from "../core/output"
 import { QuotaState } from "../core/quotas/quota"
+import { PreviewLine } from "../core/rating/rating"
 import { PeriodResult } from "../core/rating/result"
 import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
 import { customerSearchField, subjectSearchFields } from "./overview"
@@ -79,7 +80,7 @@ export const PeriodPreview = PeriodResult.omit({
   revision: true,
   digest: true,
   closedAt: true,
-}).extend({ computedAt: instant })
+}).extend({ lines: z.array(PreviewLine), computedAt: instant })
 export type PeriodPreview = z.infer<typeof PeriodPreview>
 
 export const LineFigures = z.object({

@@ -3,6 +3,7 @@ import { namedAggregation, snapshotFacts } from "../digests/digest"
 import { Aggregation } from "../events/selection"
 import type { Measure } from "../events/selection"
 import { propertyFilter } from "../input"
+import { exactNumber } from "../numbers"
 import { instant } from "../output"
 import { iso } from "../time"
 import type { Window } from "../time"
@@ -48,6 +49,13 @@ export type UsageLine = z.infer<typeof UsageLine>
 export const Line = z.union([UsageLine, FixedLine])
 export type Line = z.infer<typeof Line>
 
+/** A line of an amount so far. It has no digest, since that would mean reading every event. */
+export const PreviewUsageLine = UsageLine.omit({ usageDigest: true })
+export type PreviewUsageLine = z.infer<typeof PreviewUsageLine>
+
+export const PreviewLine = z.union([PreviewUsageLine, FixedLine])
+export type PreviewLine = z.infer<typeof PreviewLine>
+
 /** Tells a line from the others of its period, in every revision. */
 export function lineId(line: Line): string {
   if (line.type !== "usage") return line.type
@@ -55,7 +63,7 @@ export function lineId(line: Line): string {
 }
 
 /** Statements and orders leave such a line out. */
-export function isBlank(line: Line): boolean {
+export function isBlank(line: PreviewLine): boolean {
   return line.type === "usage" && line.eventCount === 0 && line.amount === 0
 }
 
@@ -74,19 +82,19 @@ export function chargesOf(rules: Rules, totals: bigint[]): Charges {
   }
 }
 
-/** The lines of a whole period. `measures[i]` is what `selections[i]` came to. */
-export function linesOf(
+/** The lines of a whole period, without digests. `measures[i]` is what `selections[i]` came to. */
+export function previewLinesOf(
   period: Rules & Pick<Window, "from">,
   selections: LineSelection[],
-  measures: Measure[],
-): Line[] {
+  measures: Pick<Measure, "total" | "eventCount">[],
+): PreviewLine[] {
   const { before, rates, after } = chargesOf(
     period,
     measures.map(({ total }) => total),
   )
-  const usage = selections.flatMap((selection, index): UsageLine[] => {
+  const usage = selections.flatMap((selection, index): PreviewUsageLine[] => {
     if (!hasLine(selection, measures[index])) return []
-    const { total, eventCount, digest } = snapshotFacts(selection, measures[index])
+    const { total, eventCount } = measures[index]
     return [
       {
         type: "usage",
@@ -95,12 +103,27 @@ export function linesOf(
         where: selection.match,
         ...(selection.from > period.from && { from: iso(selection.from) }),
         ...namedAggregation(selection),
-        quantity: total,
+        quantity: exactNumber(total, `The total of "${selection.meter}"`),
         eventCount,
-        usageDigest: digest,
         ...(selection.rate === null ? { amount: 0, pricing: null } : rates[selection.rate]),
       },
     ]
   })
   return [...before, ...usage, ...after]
+}
+
+/** The same lines as a result holds them, each with the digest of its events. */
+export function linesOf(
+  period: Rules & Pick<Window, "from">,
+  selections: LineSelection[],
+  measures: Measure[],
+): Line[] {
+  const digests = selections
+    .flatMap((selection, index) =>
+      hasLine(selection, measures[index]) ? snapshotFacts(selection, measures[index]).digest : [],
+    )
+    .values()
+  return previewLinesOf(period, selections, measures).map((line) =>
+    line.type === "usage" ? { ...line, usageDigest: digests.next().value! } : line,
+  )
 }

@@ -1,6 +1,6 @@
 import type { PeriodPreview } from "../../../contracts/periods"
 import type { Pricing } from "../../../core/rating/pricing"
-import type { Line, UsageLine } from "../../../core/rating/rating"
+import type { PreviewLine, PreviewUsageLine } from "../../../core/rating/rating"
 import { billedDecimals } from "../../lib/quantities"
 import { DAY_MS } from "../../lib/time"
 import type { Words } from "../../lib/words"
@@ -45,7 +45,7 @@ function shareOf(words: Words, { inputs }: Rated): string | null {
     : null
 }
 
-function usageSteps(words: Words, rated: Rated, line: UsageLine): Steps {
+function usageSteps(words: Words, rated: Rated, line: PreviewUsageLine): Steps {
   const { t, number, money } = words
   const { pricing, cumulative } = line
   if (!pricing) return [t("lines.unpriced")]
@@ -87,7 +87,11 @@ function usageSteps(words: Words, rated: Rated, line: UsageLine): Steps {
   ]
 }
 
-function otherSteps(words: Words, rated: Rated, { type, amount }: Exclude<Line, UsageLine>): Steps {
+function otherSteps(
+  words: Words,
+  rated: Rated,
+  { type, amount }: Exclude<PreviewLine, PreviewUsageLine>,
+): Steps {
   const { t, money } = words
   const { terms, currency, inputs, revision = 0 } = rated
   const days = shareOf(words, rated)
@@ -108,7 +112,7 @@ function otherSteps(words: Words, rated: Rated, { type, amount }: Exclude<Line, 
 }
 
 /** How a line's amount came about, a step to a row. */
-export function arithmeticOf(words: Words, rated: Rated, line: Line): string[] {
+export function arithmeticOf(words: Words, rated: Rated, line: PreviewLine): string[] {
   const steps = line.type === "usage" ? usageSteps(words, rated, line) : otherSteps(words, rated, line)
   return steps.filter((step) => typeof step === "string")
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react"
-import type { Line, UsageLine } from "../../../core/rating/rating"
+import type { PreviewLine, PreviewUsageLine } from "../../../core/rating/rating"
 import type { PropertyFilter } from "../../../core/input"
 import { billedDecimals } from "../../lib/quantities"
 import { subjectUrl } from "../../lib/url"
@@ -11,7 +11,7 @@ import { arithmeticOf } from "./arithmetic"
 import type { Rated } from "./arithmetic"
 
 /** The filters by which earlier rates of its meter take events away from a line. */
-function takenBy({ terms }: Rated, line: UsageLine): PropertyFilter[] {
+function takenBy({ terms }: Rated, line: PreviewUsageLine): PropertyFilter[] {
   const earlier = (terms.rates ?? []).slice(0, line.rate ?? undefined)
   return earlier.flatMap(({ meter, where }) => (meter === line.meter && where ? [where] : []))
 }
@@ -25,7 +25,7 @@ export function Lines({ rated }: { rated: Rated }): ReactNode {
     (line) => line.type !== "usage" || line.eventCount !== 0 || line.amount !== 0,
   )
 
-  const name = (line: Line): ReactNode =>
+  const name = (line: PreviewLine): ReactNode =>
     line.type !== "usage" ? (
       <span className="text-ui-fg-base">{t(`lines.${line.type}`)}</span>
     ) : (
@@ -38,7 +38,7 @@ export function Lines({ rated }: { rated: Rated }): ReactNode {
       </div>
     )
   // The events add up to the whole period's quantity, of which an adjustment bills only a part.
-  const quantity = (line: UsageLine): ReactNode => {
+  const quantity = (line: PreviewUsageLine): ReactNode => {
     const whole = line.cumulative?.quantity ?? line.quantity
     const decimals = billedDecimals(terms, line.meter)
     const except = takenBy(rated, line)
@@ -59,7 +59,7 @@ export function Lines({ rated }: { rated: Rated }): ReactNode {
       </>
     )
   }
-  const explanation = (line: Line): ReactNode =>
+  const explanation = (line: PreviewLine): ReactNode =>
     arithmeticOf(words, rated, line).map((step, index) => (
       <div key={index} className="tabular-nums">
         {step}

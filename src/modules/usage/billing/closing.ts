@@ -14,7 +14,7 @@ import { refuseIfErased, requirePeriod } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
 import { freeze } from "./freeze"
 import type { Periods } from "./periods"
-import { ratePeriods, withTerms } from "./rate-periods"
+import { previewPeriod, withTerms } from "./rate-periods"
 
 function refuseUnlessClosable(context: Context, period: PeriodRow, now: number): void {
   const { options } = context
@@ -87,7 +87,7 @@ export class Closing {
     refuseIfErased(row)
     const opened = withTerms(this.context, row)
     await this.catchUp.beforeRead({ subject: row.subject })
-    const [{ period, lines }] = await ratePeriods(this.context, database.reads, [opened], { fromRows: false })
+    const { period, lines } = await previewPeriod(this.context, database.reads, opened)
     const { id, subject, from, to, version, terms, inputs } = period
     return {
       version,

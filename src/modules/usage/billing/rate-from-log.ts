@@ -1,7 +1,8 @@
-import { hasLine, lineSelections, linesOf } from "../../../core/rating/rating"
-import type { Line, RatedPeriod } from "../../../core/rating/rating"
+import { hasLine, lineSelections, linesOf, previewLinesOf } from "../../../core/rating/rating"
+import type { Line, LineSelection, PreviewLine, RatedPeriod } from "../../../core/rating/rating"
 import type { Sql } from "../database/sql"
 import type { EventLog } from "../log/event-log"
+import { measureBills, totalBills } from "../log/lines"
 
 export type Rating = {
   lines: Line[]
@@ -13,6 +14,14 @@ export type Rating = {
 
 export type RatingSource = { before?: number; fromRows: boolean }
 
+async function billsOf(sql: Sql, log: EventLog, periods: RatedPeriod[]): Promise<LineSelection[][]> {
+  const meters = await log.metersOf(
+    sql,
+    periods.map(({ subject }) => subject),
+  )
+  return periods.map((period, index) => lineSelections(period, meters[index]))
+}
+
 /** Measures the periods' lines in the log, all in one go, and rates them. */
 export async function rateFromLog(
   sql: Sql,
@@ -20,26 +29,22 @@ export async function rateFromLog(
   periods: RatedPeriod[],
   source: RatingSource,
 ): Promise<Rating[]> {
-  const meters = await log.metersOf(
-    sql,
-    periods.map(({ subject }) => subject),
-  )
-  const selections = periods.map((period, index) => lineSelections(period, meters[index]))
-  const measures = await log.measure(
-    sql,
-    selections.flat().map((selection) => Object.assign(selection, { before: source.before })),
-    source,
-  )
-  let start = 0
+  const bills = await billsOf(sql, log, periods)
+  const measured = await measureBills(sql, log, bills, source)
   return periods.map((period, index) => {
-    const own = measures.slice(start, (start += selections[index].length))
+    const [selections, measures] = [bills[index], measured[index]]
     return {
-      lines: linesOf(period, selections[index], own),
-      hours: own
-        .filter((measure, line) => hasLine(selections[index][line], measure))
-        .map(({ hours }) => hours),
-      lastSequence: Math.max(0, ...own.map(({ lastSequence }) => lastSequence)),
-      arrivalSum: own.reduce((sum, { arrivals }) => sum + arrivals, 0n),
+      lines: linesOf(period, selections, measures),
+      hours: measures.filter((measure, line) => hasLine(selections[line], measure)).map(({ hours }) => hours),
+      lastSequence: Math.max(0, ...measures.map(({ lastSequence }) => lastSequence)),
+      arrivalSum: measures.reduce((sum, { arrivals }) => sum + arrivals, 0n),
     }
   })
+}
+
+/** A period's lines so far, from cached totals. */
+export async function previewFromLog(sql: Sql, log: EventLog, period: RatedPeriod): Promise<PreviewLine[]> {
+  const bills = await billsOf(sql, log, [period])
+  const [totals] = await totalBills(sql, log, bills)
+  return previewLinesOf(period, bills[0], totals)
 }

@@ -1,12 +1,13 @@
 import { UsageError } from "../../../core/errors"
 import { addsUp } from "../../../core/rating/rate-amount"
 import { lineSelections } from "../../../core/rating/rating"
-import type { LineSelection, RatedPeriod } from "../../../core/rating/rating"
+import type { LineSelection, PreviewLine, RatedPeriod } from "../../../core/rating/rating"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import type { EventLog } from "../log/event-log"
+import { measureBills, totalBills } from "../log/lines"
 import type { PeriodRow } from "../periods/store"
-import { rateFromLog } from "./rate-from-log"
+import { previewFromLog, rateFromLog } from "./rate-from-log"
 import type { Rating, RatingSource } from "./rate-from-log"
 
 /** `period` has all the inputs that it was rated with. */
@@ -44,16 +45,11 @@ export async function withPriorUsage(
   source: RatingSource,
 ): Promise<RatedPeriod[]> {
   const selections = periods.map(priorSelections)
-  const asked = selections.flat().filter((selection) => selection !== null)
-  const measures =
-    asked.length === 0
-      ? []
-      : await log.measure(
-          sql,
-          asked.map((selection) => ({ ...selection, before: source.before, withoutHours: true })),
-          source,
-        )
-  const measured = new Map(asked.map((selection, index) => [selection, measures[index]]))
+  const bills = selections.map((own) => own.filter((selection) => selection !== null))
+  const isSoFar = !source.fromRows && source.before === undefined
+  const totalled = await (isSoFar ? totalBills(sql, log, bills) : measureBills(sql, log, bills, source))
+  const answers = totalled.flat()
+  const measured = new Map(bills.flat().map((selection, index) => [selection, answers[index]]))
   return periods.map((period, index) => {
     if (!period.inputs?.prior) return period
     const totals = selections[index].map((selection) => {
@@ -66,7 +62,7 @@ export async function withPriorUsage(
   })
 }
 
-/** The one way in which previews, closes, adjustments and audits rate periods from the log. */
+/** The one way in which closes, adjustments and audits rate periods from the log. */
 export async function ratePeriods(
   { log }: Context,
   sql: Sql,
@@ -76,4 +72,14 @@ export async function ratePeriods(
   const periods = await withPriorUsage(sql, log, opened, source)
   const ratings = await rateFromLog(sql, log, periods, source)
   return ratings.map((rating, index) => Object.assign(rating, { period: periods[index] }))
+}
+
+/** As `ratePeriods`, for the amount so far, which needs totals and no digests. */
+export async function previewPeriod(
+  { log }: Context,
+  sql: Sql,
+  opened: RatedPeriod,
+): Promise<{ period: RatedPeriod; lines: PreviewLine[] }> {
+  const [period] = await withPriorUsage(sql, log, [opened], { fromRows: false })
+  return { period, lines: await previewFromLog(sql, log, period) }
 }

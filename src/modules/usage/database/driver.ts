@@ -37,7 +37,8 @@ export function cancelStatement({ host, port, processID, secretKey }: Connection
 /** A server writes bytes in hex, or with `bytea_output = 'escape'` as characters and octal escapes. */
 function parseBytes(text: string): Buffer {
   if (text.startsWith("\\x")) return Buffer.from(text.slice(2), "hex")
-  const unescape = (_: string, octal?: string): string => (octal ? String.fromCharCode(parseInt(octal, 8)) : "\\")
+  const unescape = (_: string, octal?: string): string =>
+    octal ? String.fromCharCode(parseInt(octal, 8)) : "\\"
   return Buffer.from(text.replace(/\\(?:\\|(\d{3}))/g, unescape), "latin1")
 }
 

@@ -15,9 +15,19 @@ export function totalBills(sql: Sql, log: Reader, bills: Bill[]): Promise<LineTo
   return byMeter(bills, (groups) => totalGroups(sql, log, groups))
 }
 
-/** As `totalBills`, with each line's hashes. It reads a bill's events once, however many lines it has. */
-export function measureBills(sql: Sql, log: Reader, bills: Bill[], source: Source): Promise<SinkMeasure[][]> {
-  return byMeter(bills, (groups) => measureGroups(sql, log, groups, source))
+/**
+ * As `totalBills`, with each line's hashes, and only of the events below `before` if that is given. It reads a bill's
+ * events once, however many lines it has.
+ */
+export function measureBills(
+  sql: Sql,
+  log: Reader,
+  bills: Bill[],
+  { before, fromRows }: Source & { before?: number },
+): Promise<SinkMeasure[][]> {
+  const bounded =
+    before === undefined ? bills : bills.map((bill) => bill.map((line) => ({ ...line, before })))
+  return byMeter(bounded, (groups) => measureGroups(sql, log, groups, { fromRows }))
 }
 
 /** These two ask any sink, also one that only has `measure`. */

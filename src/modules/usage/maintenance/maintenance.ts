@@ -3,6 +3,7 @@ import type { CatchUp } from "../ingest/catch-up"
 import type { EventQueue } from "../ingest/flusher"
 import type { Replayer } from "../ingest/replay"
 import { pruneConflicts } from "../notices/problems"
+import { dimensionsOf } from "../plans/dimensions"
 import { pruneQuotaRows } from "../quotas/store"
 import type { ThresholdWatch } from "../quotas/thresholds"
 
@@ -42,12 +43,13 @@ export class Maintenance {
 
   /** What needs only Postgres comes first, in case another sink is down. */
   async run(): Promise<void> {
-    const { database, log } = this.context
+    const { database, log, options, plans } = this.context
     const [postgres, ...others] = this.ingest.queue.flushers
     await postgres.flush()
     await this.tick()
     await pruneConflicts(database.writes)
     await pruneQuotaRows(database.writes)
+    await log.cacheTotals(database.writes, dimensionsOf(options, await plans.read(database.writes)))
     await log.maintain?.(database.writes)
     for (const flusher of others) await flusher.flush()
   }

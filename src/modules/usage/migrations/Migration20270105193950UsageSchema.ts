@@ -67,6 +67,12 @@ alter table usage_period
   add column trial boolean not null default false;
 create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
 
+-- Under a publication for all tables, Postgres refuses to delete from a table that has no replica identity.
+-- These three have no primary key to serve as one.
+alter table usage_log replica identity using index usage_log_key;
+alter table usage_inbox replica identity full;
+alter table usage_sink_commit replica identity full;
+
 -- The period that was running when the hold was granted, and that is billed for what it settles.
 alter table usage_reservation add column period_id text collate "C";
 
@@ -1061,6 +1067,10 @@ drop function usage_cache_lock;
 alter table usage_subscription drop column carried;
 
 alter table usage_reservation drop column period_id;
+
+alter table usage_log replica identity default;
+alter table usage_inbox replica identity default;
+alter table usage_sink_commit replica identity default;
 
 truncate usage_log, usage_result;
 drop index usage_period_open;

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest"
+import { useLedger } from "./harness"
+
+const HOUR = 3_600_000
+const MARCH = { from: "2026-03-01T00:00:00.000Z", to: "2026-04-01T00:00:00.000Z" }
+const PERIOD = { startsAt: MARCH.from, endsAt: MARCH.to }
+
+const rates = [
+  { meter: "tokens", where: { model: "large" }, unitAmount: 10 },
+  { meter: "tokens", unitAmount: 1 },
+  { meter: "seats", unitAmount: 1 },
+]
+const options = {
+  flushIntervalMs: 1,
+  billing: { currency: "usd", rates },
+  meters: { seats: { aggregation: "max" as const } },
+}
+const ledger = useLedger(options)
+
+/** Three hours of 100 events, half of them large. At these rates they cost 1,650. */
+async function busyPeriod(subject: string) {
+  await ledger.usage.record(
+    Array.from({ length: 300 }, (_, n) => ({
+      meter: "tokens",
+      subject,
+      quantity: 1,
+      occurredAt: new Date(Date.parse(MARCH.from) + (n * HOUR) / 100),
+      properties: { model: n % 2 ? "large" : "small", region: n % 3 ? "eu" : "us", request: `${n}` },
+    })),
+  )
+  await ledger.usage.runUpkeep()
+  return (await ledger.usage.openPeriod({ subject, ...PERIOD })).id
+}
+
+const ofSubject = (subject) => `subject_id = usage_subject_id('${subject}')`
+const byGroup = async (subject, groupBy, usage = ledger.usage) =>
+  (await usage.breakdown({ meter: "tokens", subject, ...MARCH, groupBy })).rows.map(({ total }) => total)
+/** Afterwards an answer is the same as before only if it came from a cache. */
+const zeroEvents = (subject) =>
+  ledger.behindGuards(`update usage_log set quantity = 0 where ${ofSubject(subject)}`)
+
+test("an amount so far and a breakdown by a priced property read no event, and a preview has no digests", async () => {
+  const id = await busyPeriod("cached")
+  await zeroEvents("cached")
+  const preview = await ledger.usage.previewPeriod(id)
+  expect(preview.total).toBe(1_650)
+  expect(JSON.stringify(preview)).not.toContain("usnap_")
+  expect(await byGroup("cached", "model")).toEqual([150, 150])
+  expect(await byGroup("cached", "region")).toEqual([0, 0])
+
+  await ledger.usage.record({ meter: "tokens", subject: "cached", quantity: 7, occurredAt: MARCH.from })
+  expect((await ledger.usage.previewPeriod(id)).total).toBe(1_657)
+})
+
+test.each(["usage_property_hour", "usage_line_total"])(
+  "checkRollups finds and mends a wrong %s",
+  async (table) => {
+    const id = await busyPeriod(table)
+    if (table === "usage_line_total") await ledger.usage.previewPeriod(id)
+    await ledger.sql(`update ${table} set totals[1] = 999 where ${ofSubject(table)}`)
+    expect((await ledger.usage.previewPeriod(id)).total).not.toBe(1_650)
+
+    const { wrong } = await ledger.usage.checkRollups({ subject: table, repair: true })
+    expect(wrong).toContainEqual({ meter: "tokens", subject: table, hour: MARCH.from })
+    expect((await ledger.usage.previewPeriod(id)).total).toBe(1_650)
+    expect((await ledger.usage.checkRollups({ subject: table })).wrong).toEqual([])
+  },
+)
+
+test("a total that is stored while its subject is being erased does not outlive the erasure", async () => {
+  await busyPeriod("racing")
+  const [{ asked }] = await ledger.sql(
+    `select format('select usage_may_cache(%s, %s, %s, %s) as may', subject_id, meter_id, first_ms, last_sequence) as asked
+     from usage_hour where ${ofSubject("racing")} limit 1`,
+  )
+  expect(await ledger.sql(asked)).toEqual([{ may: true }])
+  await ledger.usage.closePeriod({ subject: "racing", ...PERIOD })
+  await ledger.usage.eraseSubject({ subject: "racing" })
+  expect(await ledger.sql(asked)).toEqual([{ may: false }])
+})
+
+test("verification finds a bill that a wrong hourly maximum has changed", async () => {
+  await ledger.usage.record(
+    { meter: "seats", subject: "max", quantity: 5, occurredAt: MARCH.from },
+    { wait: true },
+  )
+  await ledger.sql(`update usage_hour set largest = 500 where ${ofSubject("max")}`)
+  const { result } = await ledger.usage.closePeriod({ subject: "max", ...PERIOD })
+  expect(await ledger.usage.verifyPeriod(result.periodId)).toMatchObject({
+    matches: false,
+    storedTotal: 500,
+    recomputedTotal: 5,
+  })
+})
