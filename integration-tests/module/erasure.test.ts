@@ -105,6 +105,7 @@ describe("eraseSubject", () => {
     await ledger.usage.record(call(subject, 8, { idempotencyKey: "a" }))
     await ledger.usage.grant({ ...call(subject, 5), idempotencyKey: "g" })
     const { reservationId } = await ledger.usage.reserve(call(subject, 1))
+    await ledger.usage.settle({ reservationId: reservationId!, events: [] })
     await ledger.sql("insert into calls values ($1, 1000), ($1, -1)", [subject])
     const other = await ledger.start(options)
     await other.usage.record(call(subject, 10_000))
