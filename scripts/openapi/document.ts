@@ -68,7 +68,10 @@ function operation(url: string, spec: Route["spec"], answers: AnswerComponents):
           { publishableKey: [], bearer: [] },
           { publishableKey: [], session: [] },
         ]
-      : [{ secretKey: [] }, { secretKeyHeader: [] }, { bearer: [] }, { session: [] }],
+      : [
+          ...(spec.producers ? [{ producerKey: [spec.producers] }] : []),
+          ...["secretKey", "secretKeyHeader", "bearer", "session"].map((scheme) => ({ [scheme]: [] })),
+        ],
     parameters: [
       ...pathParameters,
       ...(spec.query ? queryParameters(spec.query) : []),
@@ -127,6 +130,7 @@ export async function buildOpenApi() {
       securitySchemes: {
         secretKey: { type: "http", scheme: "basic", description: "The key as user name, with no password" },
         secretKeyHeader: { type: "apiKey", in: "header", name: KEY_HEADER },
+        producerKey: { type: "apiKey", in: "header", name: KEY_HEADER, description: "A uk_… token" },
         bearer: { type: "http", scheme: "bearer", bearerFormat: "JWT" },
         session: { type: "apiKey", in: "cookie", name: "connect.sid" },
         publishableKey: { type: "apiKey", in: "header", name: "x-publishable-api-key" },

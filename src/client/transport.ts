@@ -3,7 +3,7 @@ import type { UsageErrorType } from "../core/errors"
 export type ConnectionOptions = {
   /** The Medusa server, such as "https://shop.example.com". */
   url: string
-  /** A secret API key. */
+  /** A producer key, which can only record and decide, or a secret API key. */
   apiKey: string
   /** How long one attempt may take. */
   timeoutMs?: number
@@ -52,12 +52,12 @@ async function errorOf(response: Response, url: string): Promise<UsageClientErro
   const body = (await response.json().catch(() => null)) as { type?: unknown; message?: unknown } | null
   const type = errorType(status, body?.type)
   const location = headers.get("location")
+  const stated = typeof body?.message === "string" ? body.message : undefined
+  const advice = (status === 403 && stated) || "It must be a producer key or a secret key that is not revoked"
   const message =
     type === "unauthorized"
-      ? `${url} refused the API key (${status}). It must be a secret key that is not revoked.`
-      : typeof body?.message === "string"
-        ? body.message
-        : `${url} answered ${status}${location ? `, and points to ${location}` : ""}`
+      ? `${url} refused the API key (${status}). ${advice}.`
+      : (stated ?? `${url} answered ${status}${location ? `, and points to ${location}` : ""}`)
   return new UsageClientError(type, message, {
     status,
     retryAfterMs: retryAfterMs(headers.get("retry-after")),
@@ -76,7 +76,7 @@ export class Transport {
       )
     }
     if (!/^[!-~]+$/.test(options.apiKey?.trim() ?? "")) {
-      throw new UsageClientError("invalid_data", 'apiKey: must be a secret API key, such as "sk_…"')
+      throw new UsageClientError("invalid_data", 'apiKey: must be a producer key ("uk_…") or a secret API key ("sk_…")')
     }
     this.base = `${options.url.replace(/\/*(\/admin\/usage\/*)?$/, "")}/admin/usage`
   }

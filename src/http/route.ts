@@ -2,15 +2,17 @@ import { pipeline } from "node:stream/promises"
 import type { AuthenticatedMedusaRequest, MedusaResponse } from "@medusajs/framework/http"
 import type { ReturnWorkflow } from "@medusajs/framework/workflows-sdk"
 import type { z } from "zod"
+import type { ProducerAbility } from "../contracts/producers"
 import * as input from "../core/input"
 import type { UsageModuleService } from "../modules/usage/service"
 import { usageService } from "../workflows/service-step"
-import { authenticate, requireDatabase } from "./auth/authenticate"
+import { authenticate, producerKeyOf, requireDatabase } from "./auth/authenticate"
+import { checkEventRights } from "./auth/event-rights"
 import { authorize } from "./auth/permissions"
 import type { Permission } from "./auth/permissions"
 import { readJsonObject } from "./body"
 import { keepBodyCharged } from "./body-budget"
-import { sendError } from "./errors"
+import { HttpError, sendError } from "./errors"
 import { takesIdempotencyKey, withHeaderKey } from "./idempotency"
 import { queryReader } from "./query"
 
@@ -23,6 +25,8 @@ export type RouteSpec<Query extends z.ZodType, Body extends z.ZodType, Answer ex
   body?: Body
   readsOwnBody?: true
   status?: number
+  /** What a producer key must be able to do. Without this, the route is closed to producer keys. */
+  producers?: ProducerAbility
   answer: Answer
   /** The media type of an answer that comes as pieces of text. */
   streams?: string
@@ -69,6 +73,12 @@ export function route<Query extends z.ZodType, Body extends z.ZodType, Answer ex
       const body = req.method === "POST" && !spec.readsOwnBody ? await readJsonObject(req, res) : undefined
       if (!spec.query) input.parse(noFields, query)
       if (!spec.body && body) input.parse(noFields, body)
+      // A decision names its meter itself, or in its events. POST /events checks those that it reads.
+      if (spec.producers && !spec.readsOwnBody) {
+        const given = body ?? query
+        await checkEventRights(req, res, [given], () => "")
+        if (Array.isArray(given.events)) await checkEventRights(req, res, given.events)
+      }
 
       const result = await spec.handle({
         usage: usageService(req.scope),
@@ -103,7 +113,12 @@ export function adminRoute<Query extends z.ZodType, Body extends z.ZodType, Answ
 ): Route {
   return route(spec, async (req, res) => {
     if (!(await authenticate(req, res))) return false
-    await authorize(req, res, spec.permission)
+    const producer = producerKeyOf(req)
+    if (!producer) await authorize(req, res, spec.permission)
+    else if (!spec.producers || !producer.can.includes(spec.producers)) {
+      const needed = spec.producers ? `a producer key that can "${spec.producers}"` : "a secret API key"
+      throw new HttpError("forbidden", `This needs ${needed}`)
+    }
     return true
   })
 }

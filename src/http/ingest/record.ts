@@ -5,6 +5,7 @@ import type { UsageEventInput } from "../../core/events/event"
 import * as input from "../../core/input"
 import type { RecordResult } from "../../contracts/recording"
 import type { RouteContext } from "../route"
+import { checkEventRights } from "../auth/event-rights"
 import { JSON_TYPE, mediaTypeOf, readText, unsupportedType } from "../body"
 import { idempotencyKeyOf } from "../idempotency"
 import { letOthersRun, refuseOver, SLICE } from "./batch"
@@ -53,6 +54,7 @@ export async function recordFromRequest({ usage, query, req, res }: RouteContext
   refuseOver(usage.options.maxEventsPerCall, batch.events.length)
   if (batch.events.length > SLICE) await letOthersRun()
   try {
+    await checkEventRights(req, res, batch.events)
     return await usage.record(batch.events as UsageEventInput[], { wait, idempotencyKey })
   } catch (error) {
     throw inProducersTerms(error, batch)

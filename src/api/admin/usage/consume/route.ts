@@ -7,6 +7,7 @@ export const POST = adminRoute({
   name: "consume",
   summary: "Check a quota and record the usage in one step",
   permission: "create",
+  producers: "decide",
   body: consumeSchema,
   answer: QuotaDecision,
   handle: ({ usage, body }) => usage.consume(body),

@@ -18,6 +18,7 @@ export const POST = adminRoute({
   name: "record",
   summary: "Record events",
   permission: "create",
+  producers: "record",
   query: ingestQuerySchema,
   readsOwnBody: true,
   status: 202,

@@ -7,6 +7,7 @@ export const GET = adminRoute({
   name: "checkQuota",
   summary: "Check a quota without recording",
   permission: "read",
+  producers: "decide",
   query: checkQuotaSchema,
   answer: QuotaDecision,
   handle: ({ usage, query }) => usage.checkQuota(query),

@@ -7,6 +7,7 @@ export const POST = adminRoute({
   name: "reserve",
   summary: "Hold allowance for work of unknown size",
   permission: "create",
+  producers: "decide",
   body: reserveSchema,
   answer: Reservation,
   handle: ({ usage, body }) => usage.reserve(body),

@@ -1,0 +1,4 @@
+import { UsageProducerKey } from "./producer-key"
+
+/** What Medusa's Query and links can reach. Each model's table is created by its feature's `sql/tables`. */
+export const MODELS = { UsageProducerKey }
