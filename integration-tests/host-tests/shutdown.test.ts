@@ -86,6 +86,8 @@ describe("A host that stops", () => {
         )
       await until("the server takes a call", async () => (await post()).status === 202)
 
+      expect(host.logs()).toContain("does not pass SIGTERM on")
+
       // The primary first, or it would fork a replacement that misses the signal.
       process.kill(host.pid, "SIGTERM")
       process.kill(workers()[0], "SIGKILL")

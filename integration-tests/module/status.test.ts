@@ -17,6 +17,11 @@ class Collector extends MetricReader {
   protected async onShutdown() {}
   protected async onForceFlush() {}
 
+  async units() {
+    const [scope] = (await this.collect()).resourceMetrics.scopeMetrics
+    return Object.fromEntries(scope.metrics.map(({ descriptor }) => [descriptor.name, descriptor.unit]))
+  }
+
   async figures() {
     const [scope] = (await this.collect()).resourceMetrics.scopeMetrics
     return Object.fromEntries(
@@ -74,6 +79,13 @@ it("gives the same figures as OpenTelemetry metrics", async () => {
   const status = await usage.getStatus()
   expect(status).toMatchObject({ conflicts: [{ subject: "metrics" }], setAside: [{ subject: "metrics" }] })
   expect(status.counts).toEqual({ written: 5, duplicates: 2, conflicts: 1, setAside: 1, refused: 0 })
+  const units = await collector.units()
+  expect(Object.values(units)).not.toContain("")
+  expect(units).toMatchObject({
+    "medusa_usage.buffer.oldest_age_ms": "ms",
+    "medusa_usage.journal.bytes": "By",
+    "medusa_usage.events.written": "{event}",
+  })
   expect(await collector.figures()).toEqual({
     "medusa_usage.healthy": 1,
     "medusa_usage.buffer.events": 7,

@@ -1,3 +1,4 @@
+import cluster from "node:cluster"
 import { setTimeout as sleep } from "node:timers/promises"
 import { isUnavailable } from "../../../core/errors"
 import type { Context } from "../context"
@@ -13,6 +14,10 @@ const LONGEST_TICK_MS = 5_000
 const SHORTEST_TICK_MS = 100
 const LAST_FLUSH_LIMIT_MS = 8_000
 const LAST_FLUSH_RETRIES = 3
+
+// No plugin code runs in a cluster's primary process, so this cannot be mended from here.
+const CLUSTER_ADVICE =
+  "`medusa start --cluster` does not pass SIGTERM on to this process. To flush on a stop, signal the whole process group."
 
 /** Starts and stops the background work. Each process has its own timer, since jobs do not run in all of them. */
 export class Lifecycle implements Startup {
@@ -40,6 +45,7 @@ export class Lifecycle implements Startup {
 
   async start(): Promise<void> {
     this.context.info(this.ingest.flushMode.reason)
+    if (cluster.isWorker) this.context.info(CLUSTER_ADVICE)
     this.context.outbox.open = true
     await this.ready()
     await this.attempt("Replaying the journal", () => this.ingest.replayer.replay())
