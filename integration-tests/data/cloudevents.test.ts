@@ -15,7 +15,9 @@ describe.skipIf(!hasData)("the CloudEvents specification's examples", () => {
   beforeAll(async () => {
     examples = JSON.parse(fs.readFileSync(dataPath("cloudevents/json-format-examples.json"), "utf8"))
     app = await createTestApp()
-    host = await app.start()
+    // The examples' data holds a number that is no quantity.
+    const meters = Object.fromEntries(examples.flat().map(({ type }) => [type, { quantity: 1 }]))
+    host = await app.start({ options: { meters: { ...meters, f1_tokens: { quantity: "tokens" } } } })
   })
   afterAll(() => app?.close())
 
@@ -30,6 +32,24 @@ describe.skipIf(!hasData)("the CloudEvents specification's examples", () => {
       if (Array.isArray(example) && example.length === 0) expect([status, body.accepted]).toEqual([202, 0])
       else expect([status, body.message]).toEqual([400, expect.stringContaining("subject: is required")])
     }
+  })
+
+  it.each([
+    ["cloudevent-value.json", "f1_tokens", 640],
+    ["cloudevent-as-json.json", "f12", 3],
+    ["quantity-as-text.json", "f13", 12],
+  ])("counts the producer's %s", async (file, meter, total) => {
+    await host.request("POST", "/admin/usage/events", fs.readFileSync(dataPath(`imports/${file}`)))
+    const url = usageUrl("/aggregate", { meter, subject: "acme", ...ALL_TIME })
+    expect((await host.request("GET", url)).body.total).toBe(total)
+  })
+
+  it("refuses a producer's ids that a number cannot hold", async () => {
+    const file = fs.readFileSync(dataPath("imports/long-number-ids.ndjson"))
+    const { body } = await host.request("POST", "/admin/usage/events", file, {
+      "content-type": "application/x-ndjson",
+    })
+    expect(body.message).toMatch(/^line 1: properties: .* in "user".*send it as text/)
   })
 
   it("given a subject, counts 1 where data is an object and names data elsewhere", async () => {

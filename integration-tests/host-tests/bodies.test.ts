@@ -16,15 +16,21 @@ let host: Host
 
 beforeAll(async () => {
   app = await createTestApp()
-  host = await app.start()
+  const meters = {
+    tokens: { quantity: "tokens" },
+    nested: { quantity: "usage.total" },
+    requests: { quantity: 1 },
+    users: { aggregation: "unique", property: "user" },
+  }
+  host = await app.start({ options: { meters } })
 })
 afterAll(() => app?.close())
 
 const post = (body: unknown, type = JSON_TYPE, headers = {}) =>
   host.request("POST", "/admin/usage/events?wait=true", body, { "content-type": type, ...headers })
 
-const eventsOf = async (subject: string) =>
-  (await host.request("GET", usageUrl("/events", { meter: "sms", subject, ...ALL_TIME }))).body.events
+const eventsOf = async (subject: string, meter = "sms") =>
+  (await host.request("GET", usageUrl("/events", { meter, subject, ...ALL_TIME }))).body.events
 
 const lines = (...values: unknown[]) =>
   values.map((value) => (value ? JSON.stringify(value) : "")).join("\r\n")
@@ -151,6 +157,31 @@ describe("CloudEvents", () => {
     expect((await post(batch, BATCH)).body.written).toBe(0)
   })
 
+  it.each([
+    ["tokens", { tokens: 640, model: "large" }, 640, { model: "large" }],
+    [" tokens", { tokens: "640", quantity: 2 }, 640, { quantity: 2 }],
+    ["nested", { usage: { total: 9 } }, 9, { usage: { total: 9 } }],
+    ["requests", { tokens: 640, quantity: 2 }, 1, { tokens: 640, quantity: 2 }],
+    ["users", { user: 42 }, 1, { user: 42 }],
+    ["sms", { quantity: "12", parts: 2 }, 12, { parts: 2 }],
+    ["sms", { user: "1234567890123456781" }, 1, { user: "1234567890123456781" }],
+  ])("counts on %j the data %j as %i", async (type, data, quantity, properties) => {
+    const subject = JSON.stringify(data)
+    await post(cloudEvent(subject, { type, data }), STRUCTURED)
+
+    expect(await eventsOf(subject, type)).toEqual([expect.objectContaining({ quantity, properties })])
+  })
+
+  it("knows one under a plain JSON type, also beside our own events", async () => {
+    const sent = cloudEvent("plain", { data: { quantity: 3 } })
+
+    expect((await post(sent)).body.statuses).toEqual(["written"])
+    expect((await post(sent, STRUCTURED)).body.statuses).toEqual(["duplicate"])
+    expect((await post(lines(sent), NDJSON)).body.statuses).toEqual(["duplicate"])
+    expect((await post([event("beside"), sent])).body.statuses).toEqual(["written", "duplicate"])
+    expect(await eventsOf("plain")).toMatchObject([{ quantity: 3 }])
+  })
+
   it("decodes binary headers, and counts 1 without data", async () => {
     expect((await post("", "text/plain", binary('"zo%C3%AB 100%"'))).status).toBe(202)
     expect(await eventsOf("zoë 100%")).toMatchObject([{ quantity: 1, properties: null }])
@@ -196,6 +227,18 @@ describe("refusals", () => {
     ],
     ["line 2: is not JSON", `${lines(good)}\n{"meter":`, NDJSON],
     ["events[1].data.quantity: must be", [badCloud({}), badCloud({ data: { quantity: null } })], BATCH],
+    [
+      `data: has no quantity, but a number in "tokens": set the meter's option quantity to the field that holds it, such as "tokens", or to 1`,
+      badCloud({ data: { model: "large", tokens: 640 } }),
+    ],
+    ["events[0].data: has no quantity", [badCloud({ data: { usage: [{ tokens: "640" }] } })], BATCH],
+    [
+      "line 2: data.tokens: is required",
+      lines(good, badCloud({ type: "tokens", data: { quantity: 1 } })),
+      NDJSON,
+    ],
+    ["data.quantity: must be a whole number", badCloud({ data: { quantity: "1.000" } })],
+    ["data.quantity: must be a whole number", badCloud({ data: { quantity: "" } })],
     ["events[0].type: is longer than", [badCloud({ type: "t".repeat(200) })], BATCH],
     ["body: must be an array", badCloud({}), BATCH],
     ["time: is a date or time that does not exist", badCloud({ time: "2026-02-30T00:00:00Z" }), STRUCTURED],

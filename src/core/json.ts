@@ -3,7 +3,7 @@ import { ChangedNumber } from "./exact-json"
 export type Scalar = string | number | boolean | null
 export type JsonObject = Record<string, unknown>
 
-const MAX_DEPTH = 16
+export const MAX_DEPTH = 16
 
 const UNUSUAL = Symbol()
 
@@ -42,6 +42,18 @@ export function canonicalJson(value: unknown): string {
 export function isPlainObject(value: unknown): value is JsonObject {
   // By tag, not by prototype: a test runner's sandbox has an Object of its own.
   return Object.prototype.toString.call(value) === "[object Object]"
+}
+
+/** The value at a path such as "data.tokens". A key on the way may have dots of its own. */
+export function valueAt(value: unknown, path: string): unknown {
+  if (!isPlainObject(value)) return undefined
+  if (Object.hasOwn(value, path)) return value[path]
+  for (let dot = path.indexOf("."); dot >= 0; dot = path.indexOf(".", dot + 1)) {
+    const key = path.slice(0, dot)
+    const found = Object.hasOwn(value, key) ? valueAt(value[key], path.slice(dot + 1)) : undefined
+    if (found !== undefined) return found
+  }
+  return undefined
 }
 
 export function isStorableText(text: string): boolean {

@@ -1,21 +1,9 @@
 import { parseExactJson } from "../../core/exact-json"
-import { isPlainObject } from "../../core/json"
+import { isPlainObject, valueAt } from "../../core/json"
 import type { ColumnPlan } from "./columns"
 import { MAX_ROW_LENGTH } from "./row"
 import type { Row } from "./row"
 import { linesOf } from "./text"
-
-/** The value at a path such as "data.tokens". A key on the way may have dots of its own. */
-function valueAt(value: unknown, path: string): unknown {
-  if (!isPlainObject(value)) return undefined
-  if (Object.hasOwn(value, path)) return value[path]
-  for (let dot = path.indexOf("."); dot >= 0; dot = path.indexOf(".", dot + 1)) {
-    const key = path.slice(0, dot)
-    const found = Object.hasOwn(value, key) ? valueAt(value[key], path.slice(dot + 1)) : undefined
-    if (found !== undefined) return found
-  }
-  return undefined
-}
 
 export async function* readNdjson(
   head: string,

@@ -4,8 +4,18 @@ import { UsageError } from "../../core/errors"
 /** The events of one request, with the names by which their producer knows them. */
 export type Batch = {
   events: unknown[]
+  onlyCloudEvents?: true
   /** Such as `events[3].quantity` or `line 4: data.quantity`. Without a field, the event itself. */
   nameOf(index: number, field?: string): string
+}
+
+export function inProducersTerms(error: unknown, batch: Batch): unknown {
+  if (!(error instanceof UsageError)) return error
+  const message = error.message.replace(
+    /(?<=^|; )events\[(\d+)\](?:\.(\w+))?/g,
+    (_, index: string, field?: string) => batch.nameOf(Number(index), field),
+  )
+  return new UsageError(error.type, message)
 }
 
 export function refuseOver(maxEvents: number, count: number): void {

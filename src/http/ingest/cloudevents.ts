@@ -3,10 +3,12 @@ import { z } from "zod"
 import { UsageError } from "../../core/errors"
 import { cloudEventKey } from "../../core/events/key"
 import * as input from "../../core/input"
-import { isPlainObject } from "../../core/json"
+import { isPlainObject, MAX_DEPTH, valueAt } from "../../core/json"
 import type { JsonObject } from "../../core/json"
+import { meterOptions } from "../../modules/usage/options"
+import type { MeterOptions, UsageOptions } from "../../modules/usage/options"
 import { parseJson } from "../body"
-import { letOthersRun, refuseOver, SLICE } from "./batch"
+import { inProducersTerms, letOthersRun, SLICE } from "./batch"
 import type { Batch } from "./batch"
 
 const text = z
@@ -24,7 +26,7 @@ export const cloudEventSchema = z.object(
     time: text.meta({ format: "date-time" }).nullish(),
     data: z
       .custom<JsonObject>(isPlainObject, "must be a JSON object")
-      .meta({ type: "object", description: "`quantity` (default 1), and the event's properties" })
+      .meta({ type: "object", description: "The quantity, and the event's properties" })
       .nullish(),
     data_base64: z.null("is not supported: data must be a JSON object").optional(),
   },
@@ -36,47 +38,105 @@ const ATTRIBUTES = ["specversion", "id", "source", "type", "subject", "time"]
 const ATTRIBUTE_OF_FIELD = new Map([
   ["meter", "type"],
   ["occurredAt", "time"],
-  ["quantity", "data.quantity"],
   ["properties", "data"],
 ])
-const attributeOf = (field: string): string => ATTRIBUTE_OF_FIELD.get(field) ?? field
 
-function toUsageEvent(value: unknown, path = ""): JsonObject {
+/** Some producers send every number as text. A longer run of digits is an id. */
+const NUMBER_AS_TEXT = /^-?\d{1,15}(\.\d+)?$/
+
+function holdsNumber(value: unknown, depth = 0): boolean {
+  if (typeof value === "string") return NUMBER_AS_TEXT.test(value)
+  if (typeof value !== "object" || value === null) return typeof value === "number"
+  const isReadable = depth < MAX_DEPTH && (isPlainObject(value) || Array.isArray(value))
+  return isReadable && Object.values(value).some((inner) => holdsNumber(inner, depth + 1))
+}
+
+/** The field of `data` that holds the quantity, or null when the event counts as 1. */
+function quantityField(
+  { quantity, aggregation }: MeterOptions,
+  data: JsonObject,
+  path: string,
+): string | null {
+  if (quantity !== undefined) return quantity === 1 ? null : quantity
+  if (Object.hasOwn(data, "quantity")) return "quantity"
+  // A unique meter counts distinct values, whatever the quantities are.
+  const numeric =
+    aggregation === "unique" ? undefined : Object.keys(data).find((key) => holdsNumber(data[key]))
+  if (numeric === undefined) return null
+  const remedy =
+    'set the meter\'s option quantity to the field that holds it, such as "tokens", or to 1 to count events'
+  throw new UsageError(
+    "invalid_data",
+    `${path}.data: has no quantity, but a number in ${JSON.stringify(numeric.slice(0, 80))}: ${remedy}`,
+  )
+}
+
+function toUsageEvent(
+  value: unknown,
+  options: UsageOptions,
+  path: string,
+): { event: JsonObject; field: string | null } {
   const { id, source, type, subject, time, data } = input.parse(cloudEventSchema, value, path)
-  const { quantity = 1, ...properties } = data ?? {}
-  return {
+  const properties = { ...data }
+  const field = quantityField(meterOptions(options, type.trim()), properties, path)
+  const quantity = field === null ? 1 : valueAt(data, field)
+  if (field !== null) delete properties[field]
+  const event = {
     meter: type,
     subject,
-    quantity,
+    quantity: typeof quantity === "string" && /^-?\d+$/.test(quantity) ? Number(quantity) : quantity,
     occurredAt: time,
     // Shortening it merges nothing: the whole source is in the identity.
     source: source.length > input.MAX_NAME_LENGTH ? shortened(source) : source,
     idempotencyKey: cloudEventKey(source, id),
     properties,
   }
+  return { event, field }
 }
 
 function shortened(source: string): string {
   return [...source.slice(0, 2 * input.MAX_NAME_LENGTH)].slice(0, input.MAX_NAME_LENGTH).join("")
 }
 
-export function readStructuredEvent(body: string): Batch {
+/** Turns a batch's CloudEvents into ours. Under a plain JSON type, a CloudEvent is known by its `specversion`. */
+export async function convertCloudEvents(batch: Batch, options: UsageOptions): Promise<Batch> {
+  const events = [...batch.events]
+  const quantityFields = new Map<number, string | null>()
+  try {
+    for (const [index, value] of batch.events.entries()) {
+      if (!batch.onlyCloudEvents && !(isPlainObject(value) && "specversion" in value)) continue
+      const { event, field } = toUsageEvent(value, options, `events[${index}]`)
+      events[index] = event
+      if (quantityFields.set(index, field).size % SLICE === 0) await letOthersRun()
+    }
+  } catch (error) {
+    throw inProducersTerms(error, batch)
+  }
+  const attributeOf = (index: number, field: string): string =>
+    field === "quantity" ? `data.${quantityFields.get(index)}` : (ATTRIBUTE_OF_FIELD.get(field) ?? field)
   return {
-    events: [toUsageEvent(parseJson(body, "body"))],
-    nameOf: (_, field = "body") => attributeOf(field),
+    events,
+    nameOf: (index, field) =>
+      batch.nameOf(index, field && quantityFields.has(index) ? attributeOf(index, field) : field),
   }
 }
 
-export async function readEventBatch(body: string, maxEvents: number): Promise<Batch> {
-  const list = parseJson(body, "body")
-  if (!Array.isArray(list)) throw new UsageError("invalid_data", "body: must be an array of CloudEvents")
-  refuseOver(maxEvents, list.length)
-  const events: JsonObject[] = []
-  for (const [index, value] of list.entries()) {
-    if (index % SLICE === SLICE - 1) await letOthersRun()
-    events.push(toUsageEvent(value, `events[${index}]`))
+function single(event: unknown): Batch {
+  return { events: [event], onlyCloudEvents: true, nameOf: (_, field = "body") => field }
+}
+
+export function readStructuredEvent(body: string): Batch {
+  return single(parseJson(body, "body"))
+}
+
+export function readEventBatch(body: string): Batch {
+  const events = parseJson(body, "body")
+  if (!Array.isArray(events)) throw new UsageError("invalid_data", "body: must be an array of CloudEvents")
+  return {
+    events,
+    onlyCloudEvents: true,
+    nameOf: (index, field) => `events[${index}]${field ? `.${field}` : ""}`,
   }
-  return { events, nameOf: (index, field) => `events[${index}]${field ? `.${attributeOf(field)}` : ""}` }
 }
 
 /** As the HTTP binding has it: quotes are taken off, then percent-encoded UTF-8 is decoded once. */
@@ -98,5 +158,5 @@ export function readBinaryEvent(headers: IncomingHttpHeaders, body: string): Bat
     const value = headers[`ce-${attribute}`]
     if (typeof value === "string") event[attribute] = decodeHeader(`ce-${attribute}`, value)
   }
-  return { events: [toUsageEvent(event)], nameOf: (_, field = "body") => attributeOf(field) }
+  return single(event)
 }

@@ -1,6 +1,5 @@
 import type { MedusaRequest, MedusaResponse } from "@medusajs/framework/http"
 import { z } from "zod"
-import { UsageError } from "../../core/errors"
 import type { UsageEventInput } from "../../core/events/event"
 import * as input from "../../core/input"
 import type { RecordResult } from "../../contracts/recording"
@@ -8,9 +7,9 @@ import type { RouteContext } from "../route"
 import { checkEventRights } from "../auth/event-rights"
 import { JSON_TYPE, mediaTypeOf, readText, unsupportedType } from "../body"
 import { idempotencyKeyOf } from "../idempotency"
-import { letOthersRun, refuseOver, SLICE } from "./batch"
+import { inProducersTerms, letOthersRun, refuseOver, SLICE } from "./batch"
 import type { Batch } from "./batch"
-import { readBinaryEvent, readEventBatch, readStructuredEvent } from "./cloudevents"
+import { convertCloudEvents, readBinaryEvent, readEventBatch, readStructuredEvent } from "./cloudevents"
 import { readJsonEvents, readNdjsonEvents } from "./json-events"
 
 export const ingestQuerySchema = input.inputObject({
@@ -38,20 +37,12 @@ async function readBatch(req: MedusaRequest, res: MedusaResponse, maxEvents: num
   return read(await readText(req, res), maxEvents)
 }
 
-function inProducersTerms(error: unknown, batch: Batch): unknown {
-  if (!(error instanceof UsageError)) return error
-  const message = error.message.replace(
-    /(?<=^|; )events\[(\d+)\](?:\.(\w+))?/g,
-    (_, index: string, field?: string) => batch.nameOf(Number(index), field),
-  )
-  return new UsageError(error.type, message)
-}
-
 export async function recordFromRequest({ usage, query, req, res }: RouteContext): Promise<RecordResult> {
   const { wait } = input.parse(ingestQuerySchema, query)
   const idempotencyKey = idempotencyKeyOf(req)
-  const batch = await readBatch(req, res, usage.options.maxEventsPerCall)
-  refuseOver(usage.options.maxEventsPerCall, batch.events.length)
+  const sent = await readBatch(req, res, usage.options.maxEventsPerCall)
+  refuseOver(usage.options.maxEventsPerCall, sent.events.length)
+  const batch = await convertCloudEvents(sent, usage.options)
   if (batch.events.length > SLICE) await letOthersRun()
   try {
     await checkEventRights(req, res, batch.events)

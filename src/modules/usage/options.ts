@@ -19,6 +19,12 @@ const meterSchema = z
   .strictObject({
     aggregation: z.enum(AGGREGATIONS).default("sum"),
     property: input.propertyName.optional(),
+    quantity: z
+      .union(
+        [input.propertyName, z.literal(1)],
+        "must name a field of a CloudEvent's data, or be 1 to count events",
+      )
+      .optional(),
     unit: input.name.optional(),
     decimals: meterDecimals.optional(),
     sink: input.name.optional(),
