@@ -47,7 +47,7 @@ it("answers 503 to the bodies that it has no room for, and takes them later", as
   }
 })
 
-it.skip("lists those events in shorter pages, each once", async () => {
+it("lists those events in shorter pages, each once", async () => {
   const list = async (query = {}) =>
     (
       await host.request(

@@ -15,6 +15,7 @@ import { subjectBatches } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
 import { selectionOf } from "../log/selection"
 import type { EventQuery, StoredEvent } from "../log/sink"
+import { EVENTS_READ_AT_ONCE, listForPage, pageLength } from "./event-pages"
 
 const WRONG_HOURS_LISTED = 100
 
@@ -45,20 +46,20 @@ export class Reader {
   }
 
   async listEvents(input: unknown): Promise<Reading.EventPage> {
-    const { options, log, database } = this.context
+    const { options } = this.context
     const request = parse(Reading.listEventsSchema, input)
     const position = decodeCursor(eventPosition, request.cursor)
     const query: EventQuery = {
       ...selectionOf(options, request),
       after: position && { occurredAt: position[0], key: position[1] },
-      limit: request.limit + 1,
+      limit: request.limit,
       withMetadata: true,
     }
     await this.catchUp.beforeRead(query)
     const found = request.idempotencyKey
       ? await this.findByIdempotencyKey(query, request.idempotencyKey)
-      : await log.list(database.reads, query)
-    const { rows, nextCursor } = pageOf(found, request.limit, (last) => [last.occurredAt, last.key])
+      : await listForPage(this.context, query)
+    const { rows, nextCursor } = pageOf(found, pageLength(found, request.limit), (last) => [last.occurredAt, last.key])
     return { events: rows.map(toUsageEvent), nextCursor }
   }
 
@@ -119,21 +120,21 @@ export class Reader {
   private async findByIdempotencyKey(query: EventQuery, idempotencyKey: string): Promise<StoredEvent[]> {
     const { log, database } = this.context
     const { meter } = query
+    const isWanted = (event: StoredEvent): boolean =>
+      contains(query, event.occurredAt) &&
+      matches(parseStored(event.properties), query.match ?? {}) &&
+      (!query.after || byPosition(event, query.after) > 0)
     const found: StoredEvent[] = []
-    for await (const subjects of subjectBatches(database.reads, query.subject, 5_000)) {
+    for await (const subjects of subjectBatches(database.reads, query.subject, EVENTS_READ_AT_ONCE)) {
       const wanted = subjects.map((subject) => ({
         meter,
         key: keyOf("explicit", meter, subject, idempotencyKey),
       }))
-      found.push(...(await log.findOnMeters(database.reads, wanted)).values())
+      found.push(...(await log.findOnMeters(database.reads, wanted)).values().filter(isWanted))
+      // Only the page so far is kept, and the one event that shows that there are more.
+      found.splice(pageLength(found.sort(byPosition), query.limit) + 1)
     }
     return found
-      .filter(
-        (event) =>
-          contains(query, event.occurredAt) && matches(parseStored(event.properties), query.match ?? {}),
-      )
-      .filter((event) => !query.after || byPosition(event, query.after) > 0)
-      .sort(byPosition)
   }
 }
 
