@@ -186,6 +186,21 @@ create table usage_problem (
 );
 CREATE INDEX usage_problem_kind ON usage_problem USING btree (kind, id);
 
+create table usage_producer_key (
+  id text not null,
+  title text not null,
+  token_hash text not null,
+  redacted text not null,
+  can text[] not null,
+  meters text[],
+  revoked_at timestamp with time zone,
+  created_at timestamp with time zone not null default now(),
+  updated_at timestamp with time zone not null default now(),
+  deleted_at timestamp with time zone,
+  PRIMARY KEY (id),
+  UNIQUE (token_hash)
+);
+
 create table usage_property_hour (
   subject_id integer not null,
   meter_id integer not null,

@@ -25,7 +25,13 @@ let proxy: Proxy
 let token: string
 
 const createKey = async (more = {}) =>
-  (await host.request("POST", "/admin/usage/producer-keys", { title: "Test", can: ["record", "decide"], ...more })).body
+  (
+    await host.request("POST", "/admin/usage/producer-keys", {
+      title: "Test",
+      can: ["record", "decide"],
+      ...more,
+    })
+  ).body
 
 beforeAll(async () => {
   app = await createTestApp({ sources: [`${__dirname}/fixtures/producer-keys`] })
@@ -75,10 +81,16 @@ it("opens no route of Medusa's, and none of the store's", async () => {
       expect((await call(token, route)).status, route).toBe(401)
     }
   }
-  for (const route of ["GET /admin/customers", "GET /admin/users/me", "POST /admin/users", "POST /auth/session"]) {
+  for (const route of [
+    "GET /admin/customers",
+    "GET /admin/users/me",
+    "POST /admin/users",
+    "POST /auth/session",
+  ]) {
     expect([401, 404], route).toContain((await call(token, route)).status)
   }
-  const { api_key } = (await host.request("POST", "/admin/api-keys", { title: "Shop", type: "publishable" })).body
+  const { api_key } = (await host.request("POST", "/admin/api-keys", { title: "Shop", type: "publishable" }))
+    .body
   const asShopper = { "x-publishable-api-key": api_key.token }
   expect((await call(token, "GET /store/usage", undefined, asShopper)).status).toBe(401)
 })
@@ -118,7 +130,11 @@ it("cannot lower a bill, by any route or format", async () => {
       "": await call(token, "POST /admin/usage/consume", event({ subject: "lowered", ...change })),
     }
     for (const [place, { status, body }] of Object.entries(answers)) {
-      expect([status, body.type, body.message.split(/(?<!line 2): /)[0]]).toEqual([400, "not_allowed", place + field])
+      expect([status, body.type, body.message.split(/(?<!line 2): /)[0]]).toEqual([
+        400,
+        "not_allowed",
+        place + field,
+      ])
     }
   }
   const cloudEvent = { specversion: "1.0", id: "1", source: "/", type: "sms", subject: "lowered" }
@@ -144,7 +160,11 @@ it("uses only the meters that it names", async () => {
 
 it("serves the client, whose queue a refused event does not block", async () => {
   const refused: string[] = []
-  const client = new UsageClient({ url: host.url, apiKey: token, onRefused: (_, reason) => refused.push(reason) })
+  const client = new UsageClient({
+    url: host.url,
+    apiKey: token,
+    onRefused: (_, reason) => refused.push(reason),
+  })
   const use = event({ subject: "client" })
 
   await client.record([use, { ...use, quantity: -1 }, use])

@@ -6,7 +6,8 @@ import { createProducerKeyStep } from "../../src/workflows"
 import { useLedger } from "./harness"
 
 const ledger = useLedger()
-const create = (title: string, more = {}) => ledger.usage.createProducerKey({ title, can: ["record"], ...more })
+const create = (title: string, more = {}) =>
+  ledger.usage.createProducerKey({ title, can: ["record"], ...more })
 
 it("shows a token once, and stores only its hash", async () => {
   const meters = ['a,"b"\\', "NULL"]
@@ -14,7 +15,9 @@ it("shows a token once, and stores only its hash", async () => {
 
   expect(key).toMatchObject({ title: "Gateway", can: ["record"], meters, revokedAt: null })
   expect((await ledger.usage.listProducerKeys()).producerKeys).toEqual([key])
-  expect(JSON.stringify(await ledger.sql("select * from usage_producer_key"))).not.toContain(token.slice(7, -4))
+  expect(JSON.stringify(await ledger.sql("select * from usage_producer_key"))).not.toContain(
+    token.slice(7, -4),
+  )
 })
 
 it("tells apart tokens that are checked together, and knows a revoked one in every process", async () => {
@@ -32,7 +35,9 @@ it("tells apart tokens that are checked together, and knows a revoked one in eve
 
   expect(await titles()).toEqual(["Kept", undefined, undefined])
   expect(await ledger.usage.revokeProducerKey({ id: revoked.id })).toEqual(first)
-  await expect(ledger.usage.revokeProducerKey({ id: "upk_none" })).rejects.toMatchObject({ type: "not_found" })
+  await expect(ledger.usage.revokeProducerKey({ id: "upk_none" })).rejects.toMatchObject({
+    type: "not_found",
+  })
 })
 
 it("lists keys in pages, newest first", async () => {
@@ -40,7 +45,12 @@ it("lists keys in pages, newest first", async () => {
   const { producerKeys, nextCursor } = await ledger.usage.listProducerKeys({ limit: 2 })
   const next = await ledger.usage.listProducerKeys({ limit: 1, cursor: nextCursor })
 
-  expect([...producerKeys, ...next.producerKeys].map(({ id }) => id)).toEqual(made.map(({ id }) => id).sort().reverse())
+  expect([...producerKeys, ...next.producerKeys].map(({ id }) => id)).toEqual(
+    made
+      .map(({ id }) => id)
+      .sort()
+      .reverse(),
+  )
 })
 
 it.each([
@@ -56,7 +66,9 @@ it("revokes a new key when a later step of its workflow fails", async () => {
     fail()
   })
 
-  await workflow(createMedusaContainer().register({ usage: asValue(ledger.usage) })).run({ throwOnError: false })
+  await workflow(createMedusaContainer().register({ usage: asValue(ledger.usage) })).run({
+    throwOnError: false,
+  })
 
   const { producerKeys } = await ledger.usage.listProducerKeys()
   expect(producerKeys.find(({ title }) => title === "Undone")!.revokedAt).not.toBeNull()

@@ -76,7 +76,10 @@ export class Transport {
       )
     }
     if (!/^[!-~]+$/.test(options.apiKey?.trim() ?? "")) {
-      throw new UsageClientError("invalid_data", 'apiKey: must be a producer key ("uk_…") or a secret API key ("sk_…")')
+      throw new UsageClientError(
+        "invalid_data",
+        'apiKey: must be a producer key ("uk_…") or a secret API key ("sk_…")',
+      )
     }
     this.base = `${options.url.replace(/\/*(\/admin\/usage\/*)?$/, "")}/admin/usage`
   }

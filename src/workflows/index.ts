@@ -1,5 +1,6 @@
 export * from "./billing"
 export * from "./erasure"
 export * from "./moves"
+export * from "./producers"
 export * from "./quotas"
 export * from "./recording"

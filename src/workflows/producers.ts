@@ -19,8 +19,9 @@ export const createProducerKeyWorkflow = createWorkflow(
   (input: CreateProducerKeyInput) => new WorkflowResponse(createProducerKeyStep(input)),
 )
 
-export const revokeProducerKeyStep = serviceStep("revoke-producer-key", (usage, input: RevokeProducerKeyInput) =>
-  usage.revokeProducerKey(input),
+export const revokeProducerKeyStep = serviceStep(
+  "revoke-producer-key",
+  (usage, input: RevokeProducerKeyInput) => usage.revokeProducerKey(input),
 )
 
 export const revokeProducerKeyWorkflow = createWorkflow(

@@ -1,6 +1,6 @@
 import { Module } from "@medusajs/framework/utils"
 import { USAGE_MODULE } from "./options"
-import { connectionLoader, sinksLoader } from "./loaders"
+import { connectionLoader, containerLoader, sinksLoader } from "./loaders"
 import { UsageModuleService } from "./service"
 
 export { USAGE_MODULE }
@@ -24,9 +24,13 @@ export type { PeriodResult } from "../../core/rating/result"
 export type { Terms, TermsInput } from "../../core/rating/terms"
 export type * from "../../contracts/overview"
 export type * from "../../contracts/periods"
+export type * from "../../contracts/producers"
 export type * from "../../contracts/quotas"
 export type * from "../../contracts/reading"
 export type * from "../../contracts/recording"
 export type * from "../../contracts/status"
 
-export default Module(USAGE_MODULE, { service: UsageModuleService, loaders: [connectionLoader, sinksLoader] })
+export default Module(USAGE_MODULE, {
+  service: UsageModuleService,
+  loaders: [connectionLoader, containerLoader, sinksLoader],
+})

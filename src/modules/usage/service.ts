@@ -1,7 +1,9 @@
+import { MedusaService } from "@medusajs/framework/utils"
 import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
+import type * as Producers from "../../contracts/producers"
 import type * as Quotas from "../../contracts/quotas"
 import type * as Reading from "../../contracts/reading"
 import type * as Recording from "../../contracts/recording"
@@ -10,15 +12,17 @@ import type { UsageEventInput } from "../../core/events/event"
 import type { PeriodResult } from "../../core/rating/result"
 import { assemble } from "./loaders/assemble"
 import type { ModuleDependencies, Parts } from "./loaders/assemble"
+import { MODELS } from "./models"
 import { parseOptions } from "./options"
 import type { UsageOptions } from "./options"
 
-/** A plain class on purpose: `MedusaService` would generate methods that update and delete. */
-export class UsageModuleService {
+/** Medusa generates methods for the data models only. The ledger has none, so nothing can update or delete it. */
+export class UsageModuleService extends MedusaService(MODELS) {
   private readonly parts: Parts
   readonly options: UsageOptions
 
   constructor(dependencies: ModuleDependencies, options: unknown = {}) {
+    super(dependencies)
     this.options = parseOptions(options)
     this.parts = assemble(dependencies, this.options)
   }
@@ -190,6 +194,23 @@ export class UsageModuleService {
 
   grant(input: Quotas.GrantInput): Promise<Quotas.Grant> {
     return this.parts.grants.grant(input)
+  }
+
+  createProducerKey(input: Producers.CreateProducerKeyInput): Promise<Producers.NewProducerKey> {
+    return this.parts.producerKeys.create(input)
+  }
+
+  listProducerKeys(input: Producers.ListProducerKeysInput = {}): Promise<Producers.ProducerKeyPage> {
+    return this.parts.producerKeys.list(input)
+  }
+
+  revokeProducerKey(input: Producers.RevokeProducerKeyInput): Promise<Producers.ProducerKey> {
+    return this.parts.producerKeys.revoke(input)
+  }
+
+  /** The key that has this token, or null if there is none or it is revoked. */
+  authenticateProducerKey(token: string): Promise<Producers.ProducerKey | null> {
+    return this.parts.producerKeys.authenticate(token)
   }
 
   clearHistory(input: Recording.ClearHistoryInput): Promise<Recording.ClearedHistory> {

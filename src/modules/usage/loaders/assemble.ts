@@ -24,6 +24,7 @@ import { ErrorLog } from "../notices/error-log"
 import { Outbox } from "../notices/outbox"
 import type { UsageOptions } from "../options"
 import { PlanCatalogue } from "../plans/catalogue"
+import { ProducerKeys } from "../producers/producer-keys"
 import { Grants } from "../quotas/grants"
 import { LastSeen } from "../quotas/last-seen"
 import { Quotas } from "../quotas/quotas"
@@ -96,6 +97,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     quotas: new Quotas(context, queue, lastSeen, lifecycle),
     settlements: new Settlements(context, recorder, queue, lastSeen, thresholds),
     grants: new Grants(context, catchUp),
+    producerKeys: new ProducerKeys(context),
     overview: new Overview(context, catchUp),
     eventSearch: new EventSearch(context, catchUp),
     directory: new Directory(context, catchUp),

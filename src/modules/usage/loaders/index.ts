@@ -2,16 +2,24 @@
 import { asValue } from "@medusajs/framework/awilix"
 import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
 import type { InternalModuleDeclaration, LoaderOptions } from "@medusajs/framework/types"
-import { ContainerRegistrationKeys, ModulesSdkUtils } from "@medusajs/framework/utils"
+import { ContainerRegistrationKeys, ModulesSdkUtils, toMikroOrmEntities } from "@medusajs/framework/utils"
 import { isUnavailable } from "../../../core/errors"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
 import { requireUtf8 } from "../database/encoding"
 import { checkPlacement } from "../log/external/boot-checks"
 import { loadSinks } from "../log/external/load-sinks"
+import { MODELS } from "../models"
 import { parseOptions, USAGE_MODULE } from "../options"
 
-/** Medusa gives a module a MikroORM manager by itself only when it has DML models, and a ledger has none. */
+const entities = toMikroOrmEntities(Object.values(MODELS))
+
+// Medusa would supply these two loaders itself. With them here, the module also loads without an application.
+export const containerLoader = ModulesSdkUtils.moduleContainerLoaderFactory({
+  moduleModels: Object.fromEntries(entities.map((entity) => [entity.name, entity])),
+  moduleServices: {},
+})
+
 export async function connectionLoader(
   { container, options, logger }: LoaderOptions,
   moduleDeclaration?: InternalModuleDeclaration,
@@ -22,7 +30,7 @@ export async function connectionLoader(
     options: options ?? {},
     logger,
     moduleDeclaration,
-    entities: [],
+    entities,
     pathToMigrations: "",
   })
 }

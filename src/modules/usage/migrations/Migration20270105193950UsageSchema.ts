@@ -67,6 +67,20 @@ alter table usage_period
   add column trial boolean not null default false;
 create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
 
+-- A token is 32 random bytes, so its plain SHA-256 is as safe to store as a slow hash would be.
+create table usage_producer_key (
+  id text primary key,
+  title text not null,
+  token_hash text not null unique,
+  redacted text not null,
+  can text[] not null,
+  meters text[],
+  revoked_at timestamptz,
+  created_at timestamptz not null default now(),
+  updated_at timestamptz not null default now(),
+  deleted_at timestamptz
+);
+
 -- Under a publication for all tables, Postgres refuses to delete from a table that has no replica identity.
 -- These three have no primary key to serve as one.
 alter table usage_log replica identity using index usage_log_key;
@@ -1071,6 +1085,8 @@ alter table usage_reservation drop column period_id;
 alter table usage_log replica identity default;
 alter table usage_inbox replica identity default;
 alter table usage_sink_commit replica identity default;
+
+drop table usage_producer_key;
 
 truncate usage_log, usage_result;
 drop index usage_period_open;

@@ -59,7 +59,10 @@ export class Reader {
     const found = request.idempotencyKey
       ? await this.findByIdempotencyKey(query, request.idempotencyKey)
       : await listForPage(this.context, query)
-    const { rows, nextCursor } = pageOf(found, pageLength(found, request.limit), (last) => [last.occurredAt, last.key])
+    const { rows, nextCursor } = pageOf(found, pageLength(found, request.limit), (last) => [
+      last.occurredAt,
+      last.key,
+    ])
     return { events: rows.map(toUsageEvent), nextCursor }
   }
 
