@@ -50,9 +50,15 @@ it("cuts short, closes and adjusts the periods of release 0.1.0 as that release 
   await setClock("05-01")
   await usage.runBilling()
 
-  const [march, april, next] = await Promise.all((await periodsOf(usage, subject)).map(({ id }) => usage.getPeriod(id)))
+  const [march, april, next] = await Promise.all(
+    (await periodsOf(usage, subject)).map(({ id }) => usage.getPeriod(id)),
+  )
   // Release 0.1.0 wrote these digests for the same calls on the same database.
-  expect([march.results.at(-1)!, ...april.results].map(({ total, digest }) => [total, digest])).toEqual([[2,"uper_1d8cd4bcc067e7156915b30fae58d6bdc475482e797e5bfe42d72c6bd3786911"],[4905,"uper_d274540b99b7cf2cca3f296dc8f7fd62d352b1d41612597831dedf68027a664a"],[2,"uper_b3615dcaf2a62a2bdd3a6046bc254ebb15f9e54677a36c61a57a53b7a5334c0c"]])
+  expect([march.results.at(-1)!, ...april.results].map(({ total, digest }) => [total, digest])).toEqual([
+    [2, "uper_1d8cd4bcc067e7156915b30fae58d6bdc475482e797e5bfe42d72c6bd3786911"],
+    [4905, "uper_d274540b99b7cf2cca3f296dc8f7fd62d352b1d41612597831dedf68027a664a"],
+    [2, "uper_b3615dcaf2a62a2bdd3a6046bc254ebb15f9e54677a36c61a57a53b7a5334c0c"],
+  ])
 
   // The new rules begin with the next period, in which the 60 tokens from before go on counting.
   expect(next.results).toMatchObject([{ version: 2, total: 4_500 + 30 }])

@@ -2,7 +2,7 @@ import type { Terms } from "./terms"
 
 export type TermsProblem = { path: (string | number)[]; message: string }
 
-export const CURRENCY_REQUIRED = "is required where there are prices"
+const CURRENCY_REQUIRED = "is required where there are prices"
 
 function hasPrices(terms: Partial<Terms>): boolean {
   const { rates, baseAmount, minimumAmount, included, prepaid, spendLimit } = terms
@@ -51,4 +51,18 @@ export function termsProblems(
   if (terms.usageInterval && (terms.interval !== "year" || terms.baseTiming !== "advance"))
     problems.push({ path: ["usageInterval"], message: 'needs interval: "year" and baseTiming: "advance"' })
   return problems
+}
+
+/** The meter of every quota in these terms, those of a trial included, and where it stands. */
+export function quotaMeters({
+  quotas = [],
+  trial,
+}: Partial<Terms>): { path: TermsProblem["path"]; meter: string }[] {
+  return [
+    ...quotas.map(({ meter }, index) => ({ path: ["quotas", index, "meter"], meter })),
+    ...(trial?.quotas ?? []).map(({ meter }, index) => ({
+      path: ["trial", "quotas", index, "meter"],
+      meter,
+    })),
+  ]
 }

@@ -4,8 +4,6 @@ import * as input from "../input"
 import { isPlainObject } from "../json"
 import { Aggregation, matches, SUM } from "../events/selection"
 
-export { CURRENCY_REQUIRED, lacksCurrency } from "./term-rules"
-
 export const TIME_UNITS = ["cycle", "day", "hour"] as const
 export const QUOTA_WINDOWS = ["period", "hour", "day", "month"] as const
 export type QuotaPer = (typeof QUOTA_WINDOWS)[number]

@@ -68,3 +68,17 @@ test.each([
 ])("%j is refused by name", (options, message) => {
   expect(() => parseOptions(options)).toThrow(message)
 })
+
+it.each([
+  [{ billing: { baseTiming: "advance" } }, "options.billing.baseTiming: belongs on a plan"],
+  [{ plans: { pro: { usageInterval: "month" } } }, 'options.plans.pro.usageInterval: needs interval: "year"'],
+  [
+    {
+      meters: { seats: { aggregation: "max" } },
+      plans: { pro: { trial: { days: 1, quotas: [{ meter: "seats", limit: 1 }] } } },
+    },
+    "options.plans.pro.trial.quotas[0].meter: quotas are for sums",
+  ],
+])("refuses terms that cannot work together: %j", (options, message) => {
+  expect(() => parseOptions(options)).toThrow(message)
+})

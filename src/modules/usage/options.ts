@@ -4,7 +4,8 @@ import { z } from "zod"
 import { messageOf, UsageError } from "../../core/errors"
 import { AGGREGATIONS } from "../../core/events/selection"
 import * as input from "../../core/input"
-import { CURRENCY_REQUIRED, givenTermsSchema, lacksCurrency, meterDecimals } from "../../core/rating/terms"
+import { quotaMeters, termsProblems } from "../../core/rating/term-rules"
+import { CYCLE_KEYS, givenTermsSchema, meterDecimals } from "../../core/rating/terms"
 import { HOUR_MS } from "../../core/time"
 
 export const USAGE_MODULE = "usage"
@@ -92,12 +93,16 @@ const optionsSchema = z
       ...Object.entries(options.plans).map(([plan, terms]) => ({ path: ["plans", plan], terms })),
     ]
     for (const { path, terms } of allTerms) {
-      if (lacksCurrency(terms)) refuse([...path, "currency"], CURRENCY_REQUIRED)
-      terms.quotas?.forEach(({ meter }, index) => {
+      for (const problem of termsProblems(terms, (meter) => meterOptions(options, meter).aggregation))
+        refuse([...path, ...problem.path], problem.message)
+      for (const { path: at, meter } of quotaMeters(terms)) {
         const problem = whyNoQuota(options, meter)
-        if (problem) refuse([...path, "quotas", index, "meter"], problem)
-      })
+        if (problem) refuse([...path, ...at], problem)
+      }
     }
+    for (const key of CYCLE_KEYS)
+      if (options.billing[key])
+        refuse(["billing", key], "belongs on a plan: a period opened by hand has no cycle")
   })
 
 export type MeterSettings = { meters: Record<string, z.output<typeof meterSchema>>; sink: string }

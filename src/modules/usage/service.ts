@@ -3,6 +3,7 @@ import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-se
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
+import type { ChangePreview, PreviewChangeInput } from "../../contracts/plan-changes"
 import type * as Producers from "../../contracts/producers"
 import type * as Quotas from "../../contracts/quotas"
 import type * as Reading from "../../contracts/reading"
@@ -170,6 +171,11 @@ export class UsageModuleService extends MedusaService(MODELS) {
   /** Resolves to the subscription as it now stands, or null once none is left. */
   cancelSubscription(input: Periods.CancelSubscriptionInput): Promise<Periods.Subscription | null> {
     return this.parts.subscriptions.cancel(input)
+  }
+
+  /** What `subscribe` would bill for this input, or without a plan `cancelSubscription`. It changes nothing. */
+  previewChange(input: PreviewChangeInput): Promise<ChangePreview> {
+    return this.parts.changePreviews.preview(input)
   }
 
   getSubject(subject: string): Promise<Periods.SubjectOverview> {

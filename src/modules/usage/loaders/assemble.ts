@@ -2,6 +2,7 @@ import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
 import type { IEventBusModuleService, Logger } from "@medusajs/framework/types"
 import { Audit } from "../billing/audit"
 import { BillingJob } from "../billing/billing-job"
+import { ChangePreviews } from "../billing/change-preview"
 import { Closing } from "../billing/closing"
 import { Invoicing } from "../billing/invoicing"
 import { Periods } from "../billing/periods"
@@ -93,6 +94,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     uncovered: new UncoveredUsage(context, catchUp),
     subscriptions: new Subscriptions(context, (pair) => thresholds.add(pair)),
     subjects,
+    changePreviews: new ChangePreviews(context, catchUp),
     billing: new BillingJob(context, catchUp),
     quotas: new Quotas(context, queue, lastSeen, lifecycle),
     settlements: new Settlements(context, recorder, queue, lastSeen, thresholds),

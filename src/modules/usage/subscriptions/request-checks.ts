@@ -1,6 +1,8 @@
+import { z } from "zod"
 import { boundaryAfter } from "../../../core/calendar"
 import { UsageError } from "../../../core/errors"
-import { termsProblems } from "../../../core/rating/term-rules"
+import { quotaMeters, termsProblems } from "../../../core/rating/term-rules"
+import type { TermsProblem } from "../../../core/rating/term-rules"
 import type { Terms } from "../../../core/rating/terms"
 import { DAY_MS, iso } from "../../../core/time"
 import type { Context } from "../context"
@@ -11,6 +13,9 @@ import { cycleOf } from "./opening"
 
 const TEN_YEARS_MS = 3_653 * DAY_MS
 const MAX_PERIODS_OPENED = 400
+
+const inOverrides = ({ path, message }: TermsProblem): UsageError =>
+  new UsageError("invalid_data", `${z.core.toDotPath(["overrides", ...path])}: ${message}`)
 
 /** The plan's terms with the call's overrides, if they make sense together. */
 export async function requestedTerms(
@@ -26,15 +31,10 @@ export async function requestedTerms(
   }
   const terms = { ...byName.get(plan), ...overrides }
   const [problem] = termsProblems(terms, (meter) => meterOptions(options, meter).aggregation)
-  if (problem) throw new UsageError("invalid_data", `overrides.${problem.path.join(".")}: ${problem.message}`)
-  for (const [path, quotas = []] of [
-    ["quotas", overrides?.quotas],
-    ["trial.quotas", overrides?.trial?.quotas],
-  ] as const) {
-    for (const [index, { meter }] of quotas.entries()) {
-      const why = whyNoQuota(options, meter, await log.sinkOf(sql, meter))
-      if (why) throw new UsageError("invalid_data", `overrides.${path}[${index}].meter: ${why}`)
-    }
+  if (problem) throw inOverrides(problem)
+  for (const { path, meter } of quotaMeters(overrides ?? {})) {
+    const message = whyNoQuota(options, meter, await log.sinkOf(sql, meter))
+    if (message) throw inOverrides({ path, message })
   }
   return terms
 }

@@ -2,6 +2,7 @@ import { cancelSubscriptionSchema, subscribeSchema } from "../../../contracts/pe
 import type { Subscription } from "../../../contracts/periods"
 import { parse } from "../../../core/input"
 import type { Pair } from "../../../core/quotas/quota"
+import { quotaMeters } from "../../../core/rating/term-rules"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
@@ -50,8 +51,7 @@ export class Subscriptions {
       return { subscription: (await describeSubscription(sql, subject, subjectId, running))!, inAdvance }
     })
     // A quota that only an override sets is watched from the time that it has a counter.
-    for (const { meter } of [...(overrides?.quotas ?? []), ...(overrides?.trial?.quotas ?? [])])
-      this.onOwnQuota({ subject, meter })
+    for (const { meter } of quotaMeters(overrides ?? {})) this.onOwnQuota({ subject, meter })
     if (inAdvance.length > 0) await this.context.outbox.deliver()
     return subscription
   }
