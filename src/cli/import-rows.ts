@@ -1,6 +1,7 @@
 import { MAX_BATCH_LENGTH } from "../client/deliver"
 import type { Outcome } from "../client/deliver"
 import { messageOf } from "../core/errors"
+import { CORRECTION_OF } from "../core/events/event"
 import { ColumnPlan } from "./files/columns"
 import { RowError } from "./files/row"
 import type { Row } from "./files/row"
@@ -22,7 +23,8 @@ export class ImportCounts {
   doubtfulDuplicates = 0
 }
 
-type Batch = { events: string[]; origins: { line: number; hasId: boolean }[]; length: number }
+type Origin = { line: number; hasId: boolean }
+type Batch = { events: string[]; origins: Origin[]; length: number }
 
 export type Send = (events: string[]) => Promise<Outcome[]>
 export type ImportOutlets = { send: Send; note(message: string): void; refuse(message: string): void }
@@ -43,13 +45,15 @@ export async function importRows(
   const inFlight: Promise<void>[] = []
   let failure: { error: unknown } | undefined
   let batch: Batch = { events: [], origins: [], length: 0 }
+  // The server refuses a correction whose original it has not got, and an export may list the original later.
+  const corrections: [event: string, origin: Origin][] = []
 
   const refuse = (message: string): void => {
     counts.refused++
     outlets.refuse(message)
   }
 
-  const settle = (outcomes: Outcome[], origins: Batch["origins"]): void => {
+  const settle = (outcomes: Outcome[], origins: Origin[]): void => {
     let lastRefused = 0
     outcomes.forEach((outcome, index) => {
       const { line, hasId } = origins[index]
@@ -69,6 +73,18 @@ export async function importRows(
     inFlight.push(sent.catch((error: unknown) => void (failure ??= { error })))
   }
 
+  const add = (event: string, origin: Origin): void => {
+    batch.events.push(event)
+    batch.origins.push(origin)
+    batch.length += event.length + 1
+  }
+  const isFull = (): boolean => batch.events.length >= MAX_BATCH_EVENTS || batch.length >= MAX_BATCH_LENGTH
+
+  const sendAndWait = async (): Promise<void> => {
+    dispatch()
+    await Promise.all(inFlight.splice(0))
+  }
+
   const take = (row: Row): void => {
     const reading = rowEvents.of(row)
     if (reading === "idle") counts.idle++
@@ -76,10 +92,10 @@ export async function importRows(
       counts.totals++
       outlets.note(`line ${row.line}: left out, as a total of other rows`)
     } else {
+      const origin = { line: row.line, hasId: reading.hasId }
       for (const event of reading.events) {
-        batch.events.push(event)
-        batch.origins.push({ line: row.line, hasId: reading.hasId })
-        batch.length += event.length + 1
+        if (event.includes(CORRECTION_OF)) corrections.push([event, origin])
+        else add(event, origin)
       }
     }
   }
@@ -94,7 +110,7 @@ export async function importRows(
           const column = error instanceof RowError && error.column ? `, column "${error.column}"` : ""
           refuse(`line ${row.line}${column}: ${messageOf(error)}`)
         }
-        if (batch.events.length < MAX_BATCH_EVENTS && batch.length < MAX_BATCH_LENGTH) continue
+        if (!isFull()) continue
         dispatch()
         if (inFlight.length >= MAX_IN_FLIGHT) await inFlight.shift()
         if (failure) throw failure.error
@@ -102,8 +118,12 @@ export async function importRows(
     }
   } finally {
     // Also when the file breaks off: the rows before the break are good.
-    dispatch()
-    await Promise.all(inFlight)
+    await sendAndWait()
+    for (const [event, origin] of corrections) {
+      add(event, origin)
+      if (isFull()) await sendAndWait()
+    }
+    await sendAndWait()
   }
   if (failure) throw failure.error
 }

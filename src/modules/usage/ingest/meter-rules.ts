@@ -2,7 +2,7 @@ import { UsageError } from "../../../core/errors"
 import { CORRECTION_OF } from "../../../core/events/event"
 import type { EventFacts, KeyedEvent, ParsedEvent } from "../../../core/events/event"
 import { eventKey } from "../../../core/input"
-import { parseStored } from "../../../core/json"
+import { canonicalJson, parseStored } from "../../../core/json"
 import { pricedProperties } from "../../../core/rating/terms"
 import { ALL_TIME, contains } from "../../../core/time"
 import type { Context } from "../context"
@@ -12,6 +12,7 @@ import { coverageOf } from "../subscriptions/coverage"
 import type { EventQueue } from "./flusher"
 
 type Negative = { event: KeyedEvent; index: number }
+type Negatives = { events: KeyedEvent[]; negatives: Negative[] }
 
 const NOT_THE_ORIGINALS = "must be that of the event that this one corrects. Or use correct({ key })."
 
@@ -23,7 +24,7 @@ function isCorrection(event: ParsedEvent): boolean {
   return CORRECTION_OF in (parseStored(event.properties ?? "") ?? {})
 }
 
-/** An exported correction comes back with its key, and is taken as it was. */
+/** An exported correction comes back with its key, also on a meter that is not a sum. */
 function isImportedCorrection(event: ParsedEvent): boolean {
   return Boolean(event.key) && isCorrection(event)
 }
@@ -53,12 +54,20 @@ export function checkAggregation(options: UsageOptions, event: ParsedEvent, path
   }
 }
 
-export function isHandWrittenNegative(event: ParsedEvent): boolean {
-  return event.quantity < 0 && !isImportedCorrection(event)
+/** A correction of a zero is a zero, and still takes its original out of a total that is not a sum. */
+export function isNegativeOrCorrection(event: ParsedEvent): boolean {
+  return event.quantity < 0 || isImportedCorrection(event)
+}
+
+/** Refuses the events of a call that would take usage back in the wrong place, or at the wrong rate. */
+export async function checkNegatives(context: Context, queue: EventQueue, call: Negatives): Promise<void> {
+  const pricedAsOriginal = await checkOriginals(context, queue, call)
+  const others = call.negatives.filter(({ event }) => event.quantity < 0 && !pricedAsOriginal.has(event))
+  if (others.length > 0) await checkPricedProperties(context, others)
 }
 
 /** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
-export async function checkPricedProperties(
+async function checkPricedProperties(
   { database, plans }: Context,
   negatives: Negative[],
 ): Promise<void> {
@@ -84,19 +93,20 @@ export async function checkPricedProperties(
 }
 
 /**
- * Refuses a hand-written correction that is not beside its original. It would be refunded in the wrong place,
- * and `correct` would not see it and refund it again.
+ * Refuses a correction that is not beside its original. It would be refunded in the wrong place,
+ * and `correct` would not see it and refund it again. Returns those that `correct` could have written.
  */
-export async function checkOriginals(
+async function checkOriginals(
   { database, log }: Context,
   queue: EventQueue,
-  { events, negatives }: { events: KeyedEvent[]; negatives: Negative[] },
-): Promise<void> {
+  { events, negatives }: Negatives,
+): Promise<Set<KeyedEvent>> {
+  const alike = new Set<KeyedEvent>()
   const corrections = negatives.flatMap((negative) => {
     const key = eventKey.safeParse(parseStored(negative.event.properties)?.[CORRECTION_OF]).data
     return key ? [{ ...negative, key }] : []
   })
-  if (corrections.length === 0) return
+  if (corrections.length === 0) return alike
   const wanted = corrections.map(({ event, key }) => ({ meter: event.meter, key }))
   for (const meter of new Set(wanted.map(({ meter }) => meter))) await queue.flush({ meter })
   // The first write of a key wins, and the log's came before any of this call's.
@@ -111,5 +121,8 @@ export async function checkOriginals(
     }
     const field = (["meter", "subject", "occurredAt"] as const).find((name) => event[name] !== original[name])
     if (field) refuse(path, field, NOT_THE_ORIGINALS)
+    const copied = canonicalJson({ ...parseStored(original.properties), [CORRECTION_OF]: key })
+    if (event.properties === copied && -event.quantity <= original.quantity) alike.add(event)
   }
+  return alike
 }

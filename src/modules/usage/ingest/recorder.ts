@@ -9,7 +9,7 @@ import type { Context } from "../context"
 import { bytesOf, CALL_BYTES, eventBytes, WaitingBytes } from "../context/memory"
 import { firstOfEachKey } from "../log/log-writer"
 import type { EventQueue, Submitted } from "./flusher"
-import { checkAggregation, checkOriginals, checkPricedProperties, isHandWrittenNegative } from "./meter-rules"
+import { checkAggregation, checkNegatives, isNegativeOrCorrection } from "./meter-rules"
 
 /** A loop of awaited calls never leaves the microtask queue, which would starve the flush and the shop. */
 const EVENTS_PER_TURN = 256
@@ -19,6 +19,7 @@ const LARGE_CALL = 2_000
 export type Prepared = {
   events: KeyedEvent[]
   retrySafe: boolean
+  /** With them, the corrections that come with a key. */
   negatives: { event: KeyedEvent; index: number }[]
 }
 
@@ -83,7 +84,7 @@ export class Recorder {
     const call = { now: Date.now(), idempotencyKey }
     const parsed = this.parseAll(Array.isArray(input) ? input : [input], call)
     const isQuick =
-      parsed.length <= LARGE_CALL && !this.startup.ready() && !parsed.some(isHandWrittenNegative)
+      parsed.length <= LARGE_CALL && !this.startup.ready() && !parsed.some(isNegativeOrCorrection)
     const prepared = isQuick ? keyAll(parsed, call) : await this.prepareSlowly(parsed, call)
     const { events } = prepared
     const waits = wait === true || this.context.options.flushMode === "immediate"
@@ -106,10 +107,7 @@ export class Recorder {
     if (parsed.length > LARGE_CALL) await breathe()
     const prepared = keyAll(parsed, call)
     if (parsed.length > LARGE_CALL) await breathe()
-    if (prepared.negatives.length > 0) {
-      await checkPricedProperties(this.context, prepared.negatives)
-      await checkOriginals(this.context, this.queue, prepared)
-    }
+    if (prepared.negatives.length > 0) await checkNegatives(this.context, this.queue, prepared)
     return prepared
   }
 }
@@ -123,7 +121,7 @@ function keyAll(parsed: ParsedEvent[], call: Call): Prepared {
     const event = toKeyedEvent(parsed[index], index, call)
     prepared.events.push(event)
     prepared.retrySafe &&= hasIdentity(parsed[index], call)
-    if (isHandWrittenNegative(parsed[index])) prepared.negatives.push({ event, index })
+    if (isNegativeOrCorrection(parsed[index])) prepared.negatives.push({ event, index })
   }
   return prepared
 }
