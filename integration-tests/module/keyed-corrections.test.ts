@@ -20,23 +20,26 @@ async function originalAndCorrection(meter: string, subject: string) {
 const totalOf = async (meter: string, subject: string) =>
   (await ledger.usage.aggregate({ meter, subject, ...ALL_TIME })).total
 
-it.each(["tokens", "seats"])("checks a correction on %s against its original, key or no key", async (meter) => {
-  const correction = await originalAndCorrection(meter, "checked")
-  const wrong: [object, string][] = [
-    [{ properties: { correction_of: newKey() } }, "properties: correction_of names no event"],
-    [{ subject: "other" }, "subject: must be that of the event"],
-    [{ occurredAt: "2026-03-02T10:00:00Z" }, "occurredAt: must be that of the event"],
-    [{ quantity: 0, subject: "other" }, "subject: must be that of the event"],
-  ]
-  for (const [change, message] of wrong) {
-    await expect(ledger.usage.record({ ...correction, ...change })).rejects.toThrow(`events[0].${message}`)
-  }
-  expect(await totalOf(meter, "checked")).toBe(10)
+it.each(["tokens", "seats"])(
+  "checks a correction on %s against its original, key or no key",
+  async (meter) => {
+    const correction = await originalAndCorrection(meter, "checked")
+    const wrong: [object, string][] = [
+      [{ properties: { correction_of: newKey() } }, "properties: correction_of names no event"],
+      [{ subject: "other" }, "subject: must be that of the event"],
+      [{ occurredAt: "2026-03-02T10:00:00Z" }, "occurredAt: must be that of the event"],
+      [{ quantity: 0, subject: "other" }, "subject: must be that of the event"],
+    ]
+    for (const [change, message] of wrong) {
+      await expect(ledger.usage.record({ ...correction, ...change })).rejects.toThrow(`events[0].${message}`)
+    }
+    expect(await totalOf(meter, "checked")).toBe(10)
 
-  await ledger.usage.record(correction)
+    await ledger.usage.record(correction)
 
-  expect(await totalOf(meter, "checked")).toBe(0)
-})
+    expect(await totalOf(meter, "checked")).toBe(0)
+  },
+)
 
 it("wants the priced properties unless a correction has exactly its original's", async () => {
   const correction = await originalAndCorrection("tokens", "priced")
@@ -58,7 +61,9 @@ it.each([
   const correction = { ...(await originalAndCorrection(meter, "settled")), quantity }
   const { reservationId } = await ledger.usage.reserve({ meter: "tokens", subject: "settled", quantity: 1 })
 
-  await expect(ledger.usage.settle({ reservationId: reservationId!, events: [correction] })).rejects.toMatchObject({
+  await expect(
+    ledger.usage.settle({ reservationId: reservationId!, events: [correction] }),
+  ).rejects.toMatchObject({
     type: "invalid_data",
   })
   expect(await totalOf(meter, "settled")).toBe(10)

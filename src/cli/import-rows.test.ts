@@ -28,7 +28,12 @@ describe("identity", () => {
   it("sends corrections after the events that they may name", async () => {
     const event = { meter: "calls", subject: "a", occurredAt: AT }
     const rows = [
-      { ...event, key: `uev_${"1".repeat(64)}`, quantity: -1, properties: { correction_of: `uev_${"2".repeat(64)}` } },
+      {
+        ...event,
+        key: `uev_${"1".repeat(64)}`,
+        quantity: -1,
+        properties: { correction_of: `uev_${"2".repeat(64)}` },
+      },
       { ...event, key: `uev_${"2".repeat(64)}`, quantity: 1 },
     ]
     const found = await read(rows.map((row) => JSON.stringify(row)).join("\n"))

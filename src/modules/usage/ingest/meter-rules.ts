@@ -67,10 +67,7 @@ export async function checkNegatives(context: Context, queue: EventQueue, call: 
 }
 
 /** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
-async function checkPricedProperties(
-  { database, plans }: Context,
-  negatives: Negative[],
-): Promise<void> {
+async function checkPricedProperties({ database, plans }: Context, negatives: Negative[]): Promise<void> {
   const { allTerms } = await plans.read(database.checks)
   const subjects = [...new Set(negatives.map(({ event }) => event.subject))]
   const from = negatives.reduce((earliest, { event }) => Math.min(earliest, event.occurredAt), ALL_TIME.to)
