@@ -111,6 +111,7 @@ alter table usage_log replica identity using index usage_log_key;
 CREATE TRIGGER usage_log_append_only BEFORE DELETE OR UPDATE ON usage_log FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
 CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+CREATE TRIGGER usage_log_queue_threshold_checks AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_queue_threshold_checks();
 CREATE TRIGGER usage_log_raise_counters AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_raise_counters();
 CREATE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
 CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
@@ -185,6 +186,14 @@ create table usage_problem (
   PRIMARY KEY (id)
 );
 CREATE INDEX usage_problem_kind ON usage_problem USING btree (kind, id);
+
+create table usage_process (
+  id uuid not null,
+  flush_interval_ms integer not null,
+  seen_ms bigint not null,
+  flush_asked_ms bigint,
+  PRIMARY KEY (id)
+);
 
 create table usage_producer_key (
   id text not null,
@@ -317,4 +326,16 @@ create table usage_survey (
   took_ms bigint not null default 0,
   document json,
   PRIMARY KEY (month_ms)
+);
+
+create table usage_threshold_check (
+  id bigint not null generated always as identity,
+  subject_ids integer[] not null,
+  meters text[] not null,
+  PRIMARY KEY (id)
+);
+
+create table usage_watched_meter (
+  name text collate "C" not null,
+  PRIMARY KEY (name)
 );

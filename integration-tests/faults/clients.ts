@@ -23,6 +23,8 @@ type Call = { serials: number[]; path: string; body: unknown; key?: string; retr
 export class Clients {
   /** By serial number, from 1. An event with no identity is sent once, and may stay unanswered. */
   readonly fates = new Map<number, Fate>()
+  /** By serial number, for the events that the plugin dates. */
+  readonly sentAt = new Map<number, number>()
   readonly unexpected: string[] = []
   acknowledged = 0
   retries = 0
@@ -68,6 +70,7 @@ export class Clients {
     const events = Array.from({ length: 1 + random.below(most) }, (_, index): UsageEventInput => {
       const serial = this.fates.size + 1
       this.fates.set(serial, poisoned && index === 0 ? "poison" : "unanswered")
+      if (identity !== "instant") this.sentAt.set(serial, Date.now())
       return {
         meter: METER,
         subject: `customer-${(subject + (index % 5)) % SUBJECTS}`,

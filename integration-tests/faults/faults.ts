@@ -6,16 +6,24 @@ import type { App } from "../harness/host"
 import { type Cluster, query } from "../harness/postgres"
 import { parseFileName } from "../../src/modules/usage/ingest/journal-format"
 import { journalFiles, leaveFile, OTHER_DATABASE } from "../support/journal"
+import type { Pooler } from "../support/pgbouncer"
 import { until } from "../support/until"
-import { METER } from "./clients"
-import type { Member } from "./fleet"
+import { type Clients, METER } from "./clients"
+import { type Member, PATIENCE_MS } from "./fleet"
 import type { Random } from "./random"
 
 const APPEND = "usage_append"
-export const PATIENCE_MS = 300_000
 
 /** `victim` is listening, and the clients are in the middle of a burst. */
-export type Scene = { app: App; cluster: Cluster; members: Member[]; victim: Member; random: Random }
+export type Scene = {
+  app: App
+  cluster: Cluster
+  pooler: Pooler | null
+  clients: Clients
+  members: Member[]
+  victim: Member
+  random: Random
+}
 export type Fault = (scene: Scene) => Promise<unknown>
 
 /** Each ends in one SIGKILL. One that misses its moment kills anyway, and returns false. */

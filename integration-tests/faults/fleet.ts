@@ -1,3 +1,4 @@
+import fs from "node:fs"
 import path from "node:path"
 import type { Child } from "../harness/child"
 import { freePort } from "../harness/free-port"
@@ -5,8 +6,20 @@ import type { App, Host } from "../harness/host"
 import { listenOn, whenListening } from "../harness/host/server"
 import type { Proxy } from "../support/proxy"
 
+export const PATIENCE_MS = 300_000
+
 // A full disk sends no signal. The limit that stands in for it does, and a library of Medusa's exits on that.
 const SURVIVE_FILE_SIZE_LIMIT = `--import data:text/javascript,process.on('SIGXFSZ',()=>{})`
+
+const SKEWABLE_CLOCK = `--require ${JSON.stringify(path.join(__dirname, "skewed-clock.cjs"))}`
+
+const skewFile = (app: App): string => path.join(app.dir, ".clock-skew")
+
+/** Sets the wall clock of every member against the database's. */
+export function skewClocks(app: App, ms: number): void {
+  // In place, since a file that was emptied first would show no skew for a moment.
+  fs.writeFileSync(skewFile(app), Int32Array.of(ms), { flag: fs.existsSync(skewFile(app)) ? "r+" : "w" })
+}
 
 const compileCache = (app: App): NodeJS.ProcessEnv => ({
   NODE_COMPILE_CACHE: path.join(app.dir, ".compiled"),
@@ -33,6 +46,8 @@ export class Member {
     /** Its own way to the database. */
     readonly proxy: Proxy,
     private readonly setup: { workerMode: "shared" | "server"; withoutJournal: boolean },
+    /** Makes it a container with no volume: its journal is here, in memory, and its `flushMode` is the default. */
+    readonly ownFolder?: string,
   ) {
     this.supervised = this.supervise()
   }
@@ -66,11 +81,16 @@ export class Member {
     const { app, proxy, setup } = this
     this.boots++
     const journalThatNobodyReads = path.join(app.dir, `.journal-${proxy.port}-${this.boots}`)
+    const usual = this.ownFolder ? { journalDir: this.ownFolder, flushMode: undefined } : {}
     return app.cli(["start", ...listenOn(port)], {
       databaseUrl: proxy.url,
       workerMode: setup.workerMode,
-      options: setup.withoutJournal ? { journalDir: journalThatNobodyReads } : {},
-      env: { ...compileCache(app), NODE_OPTIONS: SURVIVE_FILE_SIZE_LIMIT },
+      options: setup.withoutJournal ? { journalDir: journalThatNobodyReads } : usual,
+      env: {
+        ...compileCache(app),
+        CLOCK_SKEW_FILE: skewFile(app),
+        NODE_OPTIONS: `${SURVIVE_FILE_SIZE_LIMIT} ${SKEWABLE_CLOCK}`,
+      },
     })
   }
 }

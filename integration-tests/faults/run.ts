@@ -8,6 +8,7 @@ const { values: flags } = parseArgs({
     seed: { type: "string", default: "1" },
     kills: { type: "string", default: "200" },
     events: { type: "string", default: "1000000" },
+    only: { type: "string", multiple: true },
     "without-journal": { type: "boolean", default: false },
     "skip-scenarios": { type: "boolean", default: false },
   },
@@ -20,7 +21,7 @@ function positive(flag: "seed" | "kills" | "events"): number {
 
 /** The tests of single faults, with those that are too slow for `npm test`. */
 function scenariosPass(): boolean {
-  const files = ["shutdown.test", "exec.test", "outage.test", "faults.test"]
+  const files = ["shutdown.test", "exec.test", "outage.test", "faults.test", "memory.test"]
   const args = ["vitest", "run", "--project", "module", "--project", "host", ...files]
   const env = { ...process.env, SLOW_FAULTS: "1" }
   return spawnSync("npx", args, { cwd: ROOT, env, stdio: "inherit" }).status === 0
@@ -31,6 +32,7 @@ async function main(): Promise<boolean> {
   const log = (line: string): void => console.log(`${Math.round(performance.now() / 1000)} s  ${line}`)
   const { injected, unexpected, ...report } = await runStorm({
     ...plan,
+    only: flags.only,
     withoutJournal: flags["without-journal"],
     log,
   })
@@ -38,8 +40,8 @@ async function main(): Promise<boolean> {
   console.table({ ...plan, ...report, unexpectedAnswers: unexpected.length })
   for (const answer of new Set(unexpected)) console.error(`Unexpected answer: ${answer}`)
 
-  const { lost, countedTwice, strangers, wronglySetAside, totalOffBy } = report
-  const broken = [lost, countedTwice, strangers, wronglySetAside, totalOffBy, unexpected.length]
+  const { lost, countedTwice, strangers, wronglySetAside, misdated, totalOffBy } = report
+  const broken = [lost, countedTwice, strangers, wronglySetAside, misdated, totalOffBy, unexpected.length]
   const passed = broken.every((count) => count === 0)
   log(passed ? "The log matches the clients' record." : "FAILED")
   return passed && (flags["skip-scenarios"] || scenariosPass())

@@ -1,3 +1,4 @@
+import fs from "node:fs"
 import { createApp } from "../harness/host"
 import { query, startPrivateCluster } from "../harness/postgres"
 import { journalFiles, OTHER_DATABASE } from "../support/journal"
@@ -5,13 +6,17 @@ import { PGBOUNCER, startPgBouncer } from "../support/pgbouncer"
 import { startProxy } from "../support/proxy"
 import { until } from "../support/until"
 import { Clients, FROM, METER, POISON } from "./clients"
-import { type Fault, KILLS, PATIENCE_MS, QUICK_FAULTS, type Scene, SLOW_FAULTS } from "./faults"
-import { fillCompileCache, Member } from "./fleet"
+import { type Fault, KILLS, QUICK_FAULTS, type Scene, SLOW_FAULTS } from "./faults"
+import { fillCompileCache, Member, PATIENCE_MS, skewClocks } from "./fleet"
 import { Random } from "./random"
+import { POOL_SIZE, SURROUNDINGS } from "./surroundings"
 import { compare, type Verdict } from "./verdict"
 
 const KILLS_PER_QUICK_FAULT = 4
 const KILLS_PER_SLOW_ROUND = 100
+const KILLS_PER_SURROUNDING = 10
+/** On Linux this is tmpfs, which the plugin must not trust. */
+const IN_MEMORY = "/dev/shm/medusa-usage-container-"
 
 export type Plan = {
   seed: number
@@ -19,6 +24,8 @@ export type Plan = {
   events: number
   /** Gives every process a journal folder that nobody reads after it. */
   withoutJournal?: boolean
+  /** Injects only the faults of these names, each `kills` times. */
+  only?: string[]
   log?: (line: string) => void
 }
 
@@ -44,24 +51,29 @@ export async function runStorm(plan: Plan): Promise<Report> {
     const cluster = closing(await startPrivateCluster())
     const app = closing(await createApp({ postgresUrl: cluster.url }))
     await query(app.databaseUrl, `alter table usage_log add check (source <> '${POISON}')`)
-    const pooler = PGBOUNCER ? closing(await startPgBouncer(app.databaseUrl)) : null
+    const pooler = PGBOUNCER ? closing(await startPgBouncer(app.databaseUrl, POOL_SIZE)) : null
     if (plan.kills >= KILLS_PER_SLOW_ROUND) await fillCompileCache(app)
+
+    skewClocks(app, 0)
+    const containerFolder = fs.mkdtempSync(IN_MEMORY)
+    cleanups.unshift(() => fs.promises.rm(containerFolder, { recursive: true, force: true }))
 
     const members: Member[] = []
     for (const url of [app.databaseUrl, app.databaseUrl, pooler?.url ?? app.databaseUrl]) {
       const workerMode = members.length === 0 ? "shared" : "server"
       const proxy = closing(await startProxy(url))
-      members.push(new Member(app, proxy, { workerMode, withoutJournal: plan.withoutJournal ?? false }))
+      const setup = { workerMode, withoutJournal: plan.withoutJournal ?? false } as const
+      members.push(new Member(app, proxy, setup, members.length === 1 ? containerFolder : undefined))
     }
     const clients = new Clients(plan.seed, () => members.flatMap(({ host }) => host ?? []))
     cleanups.unshift(() =>
       Promise.all([clients.stop("aborted"), ...members.map((member) => member.retire())]),
     )
 
-    const stage = { app, cluster, members }
+    const stage = { app, cluster, pooler, clients, members }
     const work = async (): Promise<Report> => {
-      const injected = await injectFaults(plan, stage, clients)
-      const verdict = await settle(stage, clients)
+      const injected = await injectFaults(plan, stage)
+      const verdict = await settle(stage)
       const { acknowledged, retries, unexpected } = clients
       return { ...verdict, acknowledged, retries, unexpected, injected, throughPgBouncer: pooler !== null }
     }
@@ -71,7 +83,14 @@ export async function runStorm(plan: Plan): Promise<Report> {
   }
 }
 
-function schedule({ kills }: Plan, random: Random): [string, Fault][] {
+function faultNamed(name: string): [string, Fault] {
+  const all: Record<string, Fault> = { ...KILLS, ...QUICK_FAULTS, ...SURROUNDINGS, ...SLOW_FAULTS }
+  if (!Object.hasOwn(all, name)) throw new Error(`"${name}" is none of: ${Object.keys(all).join(", ")}`)
+  return [name, all[name]]
+}
+
+function schedule({ kills, only }: Plan, random: Random): [string, Fault][] {
+  if (only) return random.shuffled(Array(kills).fill(only.map(faultNamed)).flat())
   const draw = (faults: Record<string, Fault>, count: number): [string, Fault][] => {
     const deck = random.shuffled(Object.entries(faults))
     return Array.from({ length: count }, (_, index) => deck[index % deck.length])
@@ -79,11 +98,13 @@ function schedule({ kills }: Plan, random: Random): [string, Fault][] {
   return random.shuffled([
     ...draw(KILLS, kills),
     ...draw(QUICK_FAULTS, Math.ceil(kills / KILLS_PER_QUICK_FAULT)),
+    ...draw(SURROUNDINGS, Math.floor(kills / KILLS_PER_SURROUNDING)),
     ...draw(SLOW_FAULTS, Math.floor(kills / KILLS_PER_SLOW_ROUND) * Object.keys(SLOW_FAULTS).length),
   ])
 }
 
-async function injectFaults(plan: Plan, stage: Stage, clients: Clients): Promise<Report["injected"]> {
+async function injectFaults(plan: Plan, stage: Stage): Promise<Report["injected"]> {
+  const { clients } = stage
   const random = new Random(`${plan.seed}/faults`)
   const faults = schedule(plan, random)
   const burst = Math.ceil(plan.events / faults.length)
@@ -103,11 +124,12 @@ async function injectFaults(plan: Plan, stage: Stage, clients: Clients): Promise
 }
 
 /** Nothing is flushed by hand: the processes that live must empty their buffers and the journal by themselves. */
-async function settle({ app, members }: Stage, clients: Clients): Promise<Verdict> {
+async function settle({ app, members, clients }: Stage): Promise<Verdict> {
   await clients.stop("finishing")
   const hosts = (): NonNullable<Member["host"]>[] => members.flatMap(({ host }) => host ?? [])
   const isIdle = async (): Promise<boolean> => {
-    if (journalFiles(app.journalDir).some((file) => !file.startsWith(OTHER_DATABASE))) return false
+    const files = members.flatMap(({ ownFolder }) => journalFiles(ownFolder ?? app.journalDir))
+    if (files.some((file) => !file.startsWith(OTHER_DATABASE))) return false
     const statuses = await Promise.all(hosts().map((host) => host.request("GET", "/admin/usage")))
     return statuses.length > 0 && statuses.every(({ body }) => body.buffer?.events === 0)
   }
@@ -118,5 +140,5 @@ async function settle({ app, members }: Stage, clients: Clients): Promise<Verdic
     "GET",
     `/admin/usage/aggregate?meter=${METER}&from=${from}&to=${to}`,
   )
-  return compare(app.databaseUrl, clients.fates, body.total)
+  return compare(app.databaseUrl, clients, body.total)
 }

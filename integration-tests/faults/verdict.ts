@@ -1,5 +1,8 @@
 import { query } from "../harness/postgres"
-import type { Fate } from "./clients"
+import type { Clients } from "./clients"
+
+/** Less than any skew, and more than a busy process can be wrong about the database's clock. */
+const DATE_TOLERANCE_MS = 1_000
 
 /** Every figure but the first counts a broken promise. */
 export type Verdict = {
@@ -10,19 +13,25 @@ export type Verdict = {
   strangers: number
   /** Events that were set aside although the database would have taken them. */
   wronglySetAside: number
+  /** Events that the plugin dated before they were sent or after they were stored, by the database's clock. */
+  misdated: number
   /** How far the service's total, which comes from the rollups, is from the sum of the rows. */
   totalOffBy: number
 }
 
 export async function compare(
   databaseUrl: string,
-  fates: Map<number, Fate>,
+  { fates, sentAt }: Clients,
   total: number,
 ): Promise<Verdict> {
   const serialsOf = async (sql: string): Promise<number[]> =>
     (await query(databaseUrl, `select to_json(array(${sql})) as serials`))[0].serials
   const logged = await serialsOf("select quantity from usage_log")
   const setAside = await serialsOf("select event->'quantity' from usage_problem where kind = 'set_aside'")
+  const dates = await query(
+    databaseUrl,
+    "select quantity::int, occurred_ms::float8, recorded_ms::float8 from usage_log",
+  )
   const distinct = new Set(logged)
   return {
     rows: logged.length,
@@ -30,6 +39,11 @@ export async function compare(
     countedTwice: logged.length - distinct.size,
     strangers: logged.filter((serial) => (fates.get(serial) ?? "poison") === "poison").length,
     wronglySetAside: setAside.filter((serial) => fates.get(serial) !== "poison").length,
+    misdated: dates.filter(
+      ({ quantity, occurred_ms, recorded_ms }) =>
+        occurred_ms < (sentAt.get(quantity) ?? 0) - DATE_TOLERANCE_MS ||
+        occurred_ms > recorded_ms + DATE_TOLERANCE_MS,
+    ).length,
     totalOffBy: total - logged.reduce((sum, serial) => sum + serial, 0),
   }
 }

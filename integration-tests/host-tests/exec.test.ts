@@ -42,6 +42,15 @@ it("fails and keeps the journal if the database is gone by then, and a script th
   expect(await rowsOf(app.databaseUrl, "throws")).toBe(1_499)
 })
 
+it("loads, at the end, a sink that the project has in TypeScript", async () => {
+  const file = path.join(app.dir, "sink.txt")
+  const providers = [{ resolve: "./src/modules/file-sink", id: "file", options: { file } }]
+  const options = { providers, meters: { filed: { sink: "file" } }, batchSize: 10_000 }
+  const { code, logs } = await app.exec(SCRIPT, { args: ["typescript", "return", "filed"], options })
+  expect(code, logs).toBe(0)
+  expect(new Set(fs.readFileSync(file, "utf8").trim().split("\n")).size).toBe(1_499)
+})
+
 it.runIf(SLOW)("reaches a database whose certificate the config gives as bytes", async () => {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "usage-tls-"))
   onTestFinished(() => fs.rmSync(home, { recursive: true }))

@@ -7,7 +7,14 @@ const limit = { timeout: 600_000 }
 
 it("loses nothing and counts nothing twice through every kind of kill", limit, async () => {
   const report = await runStorm(plan)
-  expect(report).toMatchObject({ lost: 0, countedTwice: 0, strangers: 0, wronglySetAside: 0, totalOffBy: 0 })
+  expect(report).toMatchObject({
+    lost: 0,
+    countedTwice: 0,
+    strangers: 0,
+    wronglySetAside: 0,
+    misdated: 0,
+    totalOffBy: 0,
+  })
   expect(report.unexpected).toEqual([])
   expect(report.acknowledged).toBeGreaterThanOrEqual(plan.events)
 })

@@ -26,6 +26,8 @@ export async function createLedger(serverUrl = inject("postgresUrl")) {
       await sql(
         `create or replace function usage_now() returns bigint language sql as 'select ${ms}::bigint'`,
       )
+      // A module would notice only on its next tick, which no test could predict.
+      await Promise.allSettled(running.map(({ usage }) => usage["parts"].maintenance.refresh()))
     },
     async close() {
       await Promise.all(running.map((module) => module.stop()))

@@ -7,7 +7,7 @@ import { startChild } from "../harness/child"
 import { migrateModule, startModule } from "../harness/module"
 import { ROOT } from "../harness/paths"
 import type { UsageEventInput } from "../../src/core/events/event"
-import { encodeLines } from "../../src/modules/usage/ingest/journal-format"
+import { encodeLines, newFileName } from "../../src/modules/usage/ingest/journal-format"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import { journalFiles, keyed, leaveFile, OTHER_DATABASE } from "../support/journal"
 import { eventsOf, rowsOf } from "../support/outage"
@@ -70,6 +70,15 @@ it("replays without a restart what a neighbour left", async () => {
   leaveFile(journalDir, databaseId, eventsOf("neighbour", 2))
   await until("the file is gone", () => journalFiles(journalDir).length === 0)
   expect(await rowsOf(ledger.url, "neighbour")).toBe(2)
+})
+
+it("replays and removes a file from before the clock was set back", async () => {
+  const { usage } = await start({ flushIntervalMs: 100 })
+  const file = newFileName({ database: databaseId, sealedAt: Date.now() + 3_600_000 })
+  fs.mkdirSync(journalDir)
+  fs.writeFileSync(path.join(journalDir, file), linesOf("set back", 2))
+  await until("the file is gone", () => journalFiles(journalDir).length === 0)
+  expect((await usage.getStatus()).journal.replayed).toBe(2)
 })
 
 it("replays the good lines of a damaged file, and keeps it", async () => {

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import { isUnavailable } from "../../../core/errors"
 import { whenFree } from "./busy"
+import { DatabaseClock } from "./clock"
 import { cancelStatement, columnTypes, cut, translate } from "./driver"
 import type { Connection, Pool } from "./driver"
 import { SHARDS } from "./shards"
@@ -25,6 +26,7 @@ export class Database {
   readonly writes: Sql
   /** For `underLongLock`. One at a time, which leaves a connection to the other writes. */
   readonly longWrites: Sql
+  readonly clock: DatabaseClock
   private readonly share: Slots
   private readonly watchdog: Watchdog
   private readonly readSignal = new AsyncLocalStorage<AbortSignal>()
@@ -36,6 +38,7 @@ export class Database {
     this.appends = this.shortLane(SHARDS)
     this.decisions = this.shortLane(1)
     this.checks = this.shortLane(1)
+    this.clock = new DatabaseClock(this.checks)
     // Together they leave a connection to the short lanes.
     const long = new Slots(Math.max(1, share - 1))
     const writes = new Slots(SHARDS)

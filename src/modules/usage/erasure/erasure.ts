@@ -55,7 +55,8 @@ export class Erasure {
     const { database, options, outbox } = this.context
     // What other processes acknowledged before this call belongs on the last bill, and so does work that is held.
     const isBilled = await mayOwe(this.context, subject)
-    if (isBilled) await sleep(Math.min(options.closeDelayMs, 2 * options.flushIntervalMs))
+    const flushDelay = Math.min(options.closeDelayMs, 2 * options.flushIntervalMs)
+    if (isBilled) await Promise.all([sleep(flushDelay), this.catchUp.peers.flushSlowerOnes()])
     await this.catchUp.beforeBilling()
     await this.thresholds.check()
 
@@ -79,6 +80,7 @@ export class Erasure {
       await keepKeys(this.context.log, sql, subject, kept)
       return this.erase(sql, { subject, subjectId, now })
     })
+    database.clock.saw(Date.parse(erased.erasedAt) + 1)
     this.lastSeen.forget(subject)
     await outbox.deliver()
     await this.removeCopies(subject)

@@ -10,8 +10,8 @@ const GONE_AFTER_SEAL_MS = 4_000
 
 async function namesSubject(path: string, subject: string): Promise<boolean> {
   // A file that is gone, or is not ours to read, is nothing to wait for.
-  const text = await readFile(path, "utf8").catch(() => "")
-  return text.includes(`\t${subject}\t`)
+  const bytes = await readFile(path).catch(() => "")
+  return bytes.includes(`\t${subject}\t`)
 }
 
 /**

@@ -2,8 +2,8 @@ import { hashParts } from "../../../core/events/key"
 import type { Context } from "../context"
 import type { EventQueue, Scope } from "./flusher"
 import { drainInbox, inboxHasRows } from "./inbox"
-import type { OnWritten } from "./inbox"
 import type { Journal } from "./journal"
+import { Peers } from "./peers"
 import type { Replayer } from "./replay"
 
 /** No subject has this name, so a read with this scope waits for none that is being erased. */
@@ -11,13 +11,15 @@ export const FREE_SUBJECTS: Scope = { subject: "" }
 
 /** Brings the log up to date with what has been accepted, before something reads it. */
 export class CatchUp {
+  readonly peers: Peers
   private inboxInUse = false
 
   constructor(
     private readonly context: Context,
     private readonly ingest: { queue: EventQueue; journal: Journal; replayer: Replayer },
-    private readonly onWritten: OnWritten,
-  ) {}
+  ) {
+    this.peers = new Peers(context, ingest.queue)
+  }
 
   /** A read of one meter or one subject need not wait for events that are held up for another. */
   async beforeRead(scope: Scope = {}): Promise<void> {
@@ -56,7 +58,6 @@ export class CatchUp {
   }
 
   async drainInbox(subject?: string | null): Promise<void> {
-    if (await inboxHasRows(this.context.database.checks))
-      await drainInbox(this.context, this.onWritten, subject ?? undefined)
+    if (await inboxHasRows(this.context.database.checks)) await drainInbox(this.context, subject ?? undefined)
   }
 }

@@ -8,7 +8,6 @@ import type { Context } from "../context"
 import { SubjectsBusy } from "../database/busy"
 import { databaseNow } from "../database/locks"
 import type { Sql } from "../database/sql"
-import type { WriteStatus } from "../log/log-writer"
 import { reportProblems } from "../notices/problems"
 import type { NewProblem } from "../notices/problems"
 import { checkAggregation } from "./meter-rules"
@@ -63,10 +62,8 @@ export async function inboxHasRows(sql: Sql): Promise<boolean> {
   return (await sql.query("select from usage_inbox limit 1")).length > 0
 }
 
-export type OnWritten = (events: KeyedEvent[], statuses: WriteStatus[]) => void
-
 /** Moves what metered tables have committed so far into the log. With `onlyFor`, it waits for no other subject. */
-export async function drainInbox(context: Context, onWritten: OnWritten, onlyFor?: string): Promise<void> {
+export async function drainInbox(context: Context, onlyFor?: string): Promise<void> {
   const { database, writer } = context
   const startedAt = await databaseNow(database.writes)
   const skipped: string[] = []
@@ -91,7 +88,7 @@ export async function drainInbox(context: Context, onWritten: OnWritten, onlyFor
         }
       }
       try {
-        onWritten(events, await writer.appendOrSetAside(withSavepoints(sql), events))
+        await writer.appendOrSetAside(withSavepoints(sql), events)
       } catch (error) {
         // The lane tries the transaction again.
         if (error instanceof SubjectsBusy && onlyFor !== undefined)

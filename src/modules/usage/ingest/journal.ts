@@ -6,7 +6,7 @@ import { inPieces } from "../context/memory"
 import { encodeLines, newFileName } from "./journal-format"
 import { JournalSync } from "./journal-sync"
 
-const SEAL_AFTER_MS = 1_000
+export const SEAL_AFTER_MS = 1_000
 const SEAL_AFTER_BYTES = 2 * 1024 * 1024
 const RETRY_AFTER_MS = 1_000
 
@@ -64,11 +64,11 @@ export class Journal {
   private write(events: KeyedEvent[]): Segment | null {
     if (this.open && this.open.segment.bytes >= SEAL_AFTER_BYTES) this.seal()
     if (this.open && performance.now() >= this.open.closesAt) this.seal()
-    const { segment, descriptor } = (this.open ??= this.create())
+    const { segment, descriptor, closesAt } = (this.open ??= this.create())
     try {
       let bytes = 0
       for (const piece of inPieces(events)) bytes += writeWhole(descriptor, encodeLines(piece))
-      if (Date.now() >= segment.sealedAt) return this.abandonLastWrite()
+      if (Date.now() >= segment.sealedAt || performance.now() >= closesAt) return this.abandonLastWrite()
       segment.bytes += bytes
       segment.unflushedCalls++
       this.sync.soon(segment.name)

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises"
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises"
 import { recordOptionsSchema } from "../../../contracts/recording"
 import type { RecordResult, RecordStatus } from "../../../contracts/recording"
 import { isUnavailable, UsageError } from "../../../core/errors"
@@ -8,6 +8,7 @@ import { parse } from "../../../core/input"
 import type { Context } from "../context"
 import { bytesOf, CALL_BYTES, eventBytes, WaitingBytes } from "../context/memory"
 import { firstOfEachKey } from "../log/log-writer"
+import { EventOrder } from "./event-order"
 import type { EventQueue, Submitted } from "./flusher"
 import { checkAggregation, checkNegatives, isNegativeOrCorrection } from "./meter-rules"
 
@@ -21,7 +22,11 @@ export type Prepared = {
   retrySafe: boolean
   /** With them, the corrections that come with a key. */
   negatives: { event: KeyedEvent; index: number }[]
+  /** The latest date that we gave an event, if that is ahead of the call. */
+  datedAhead: number | null
 }
+
+type DatedCall = Call & { laterDates: Map<number, number> | null }
 
 /** `ready` gives a promise until the first attempt to reach the database is over. Calls can come before that. */
 export type Startup = { ready(): Promise<void> | null }
@@ -29,13 +34,16 @@ export type Startup = { ready(): Promise<void> | null }
 export class Recorder {
   refused = 0
   private sinceTurn = 0
+  private readonly order: EventOrder
   private readonly beingPrepared = new WaitingBytes()
 
   constructor(
     private readonly context: Context,
     private readonly queue: EventQueue,
     private readonly startup: Startup,
-  ) {}
+  ) {
+    this.order = new EventOrder(context.options)
+  }
 
   record(input: unknown, options?: unknown): Promise<RecordResult> {
     const result = this.accept(input, options)
@@ -48,12 +56,12 @@ export class Recorder {
   }
 
   prepare(inputs: unknown[]): Prepared {
-    const call = { now: Date.now() }
-    return keyAll(this.parseAll(inputs, call), call)
+    const parsed = this.parseAll(inputs)
+    return keyAll(parsed, this.date(parsed, null))
   }
 
   /** Validates and copies a whole call, at once, so that the caller may reuse its objects. */
-  private parseAll(inputs: unknown[], call: Call): ParsedEvent[] {
+  private parseAll(inputs: unknown[]): ParsedEvent[] {
     const { options } = this.context
     if (inputs.length > options.maxEventsPerCall) {
       throw new UsageError(
@@ -62,9 +70,10 @@ export class Recorder {
       )
     }
     const parsed: ParsedEvent[] = []
+    const now = Date.now()
     for (let index = 0, bytes = 0; index < inputs.length; index++) {
       const path = `events[${index}]`
-      parsed.push(parseEvent(inputs[index], path, call.now))
+      parsed.push(parseEvent(inputs[index], path, now))
       checkAggregation(options, parsed[index], path)
       bytes += eventBytes(parsed[index])
       if (bytes > CALL_BYTES)
@@ -76,21 +85,33 @@ export class Recorder {
     return parsed
   }
 
+  private date(parsed: ParsedEvent[], idempotencyKey: Call["idempotencyKey"]): DatedCall {
+    const now = this.context.database.clock.now()
+    return { now, idempotencyKey, laterDates: this.order.datesFor(parsed, now) }
+  }
+
   private async accept(input: unknown, options: unknown): Promise<RecordResult> {
     const { wait, idempotencyKey } =
       options === undefined
         ? { wait: false, idempotencyKey: null }
         : parse(recordOptionsSchema, options, "options")
-    const call = { now: Date.now(), idempotencyKey }
-    const parsed = this.parseAll(Array.isArray(input) ? input : [input], call)
+    const { clock } = this.context.database
+    const parsed = this.parseAll(Array.isArray(input) ? input : [input])
     const isQuick =
-      parsed.length <= LARGE_CALL && !this.startup.ready() && !parsed.some(isNegativeOrCorrection)
-    const prepared = isQuick ? keyAll(parsed, call) : await this.prepareSlowly(parsed, call)
-    const { events } = prepared
+      parsed.length <= LARGE_CALL &&
+      !this.startup.ready() &&
+      !clock.mayHaveSlept &&
+      !parsed.some(isNegativeOrCorrection)
+    const prepared = isQuick
+      ? keyAll(parsed, this.date(parsed, idempotencyKey))
+      : await this.prepareSlowly(parsed, idempotencyKey)
+    const { events, datedAhead } = prepared
     const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
 
     const submitted = this.queue.submit(events, waits)
+    // Whatever the caller does next, such as ending a period, must come after the dates of these events.
+    if (datedAhead !== null) await Promise.all([submitted, sleep(Math.max(0, datedAhead - clock.now()))])
     if (submitted) return recordResult(prepared, await submitted)
     this.sinceTurn += events.length
     if (this.sinceTurn >= EVENTS_PER_TURN) {
@@ -101,9 +122,16 @@ export class Recorder {
   }
 
   /** For a call that is large, comes before the start, or must be checked against the database. */
-  private async prepareSlowly(parsed: ParsedEvent[], call: Call): Promise<Prepared> {
+  private async prepareSlowly(
+    parsed: ParsedEvent[],
+    idempotencyKey: Call["idempotencyKey"],
+  ): Promise<Prepared> {
     using _room = this.beingPrepared.hold(bytesOf(parsed))
+    const { clock } = this.context.database
     await this.startup.ready()
+    // In an outage the clock goes on from its last reading.
+    if (clock.mayHaveSlept) await clock.read().catch(() => {})
+    const call = this.date(parsed, idempotencyKey)
     if (parsed.length > LARGE_CALL) await breathe()
     const prepared = keyAll(parsed, call)
     if (parsed.length > LARGE_CALL) await breathe()
@@ -115,13 +143,18 @@ export class Recorder {
 /** Twice, since an immediate set while polling would run before the next timer or read. */
 const breathe = (): Promise<void> => nextTurn().then(() => nextTurn())
 
-function keyAll(parsed: ParsedEvent[], call: Call): Prepared {
-  const prepared: Prepared = { events: [], retrySafe: true, negatives: [] }
+function keyAll(parsed: ParsedEvent[], call: DatedCall): Prepared {
+  const prepared: Prepared = { events: [], retrySafe: true, negatives: [], datedAhead: null }
   for (let index = 0; index < parsed.length; index++) {
     const event = toKeyedEvent(parsed[index], index, call)
     prepared.events.push(event)
     prepared.retrySafe &&= hasIdentity(parsed[index], call)
     if (isNegativeOrCorrection(parsed[index])) prepared.negatives.push({ event, index })
+  }
+  // After the keys, of which a date that we give is no part.
+  for (const [index, date] of call.laterDates ?? []) {
+    prepared.events[index].occurredAt = date
+    prepared.datedAhead = Math.max(prepared.datedAhead ?? date, date)
   }
   return prepared
 }

@@ -5,6 +5,7 @@ import type { JournalStatus } from "../../../contracts/status"
 import { messageOf } from "../../../core/errors"
 import type { KeyedEvent } from "../../../core/events/event"
 import type { WriteStatus } from "../log/log-writer"
+import { SEAL_AFTER_MS } from "./journal"
 import type { Journal } from "./journal"
 import { parseFileName } from "./journal-format"
 import { decodeChunks, READ_BYTES } from "./journal-reader"
@@ -18,6 +19,8 @@ const IS_DAMAGED = "has lines that cannot be read; the others were replayed"
 export class Replayer {
   replayed = 0
   kept: JournalStatus["kept"] = []
+  /** When each file was first listed, on the monotonic clock. */
+  private listedAt = new Map<string, number>()
   private running: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -41,7 +44,9 @@ export class Replayer {
       if (error.code !== "ENOENT") kept.push({ file: ".", reason: `cannot be listed: ${error.code}` })
       return []
     })
-    for (const file of names.filter((name) => name.includes(".journal") && !segments.has(name)).sort()) {
+    const files = names.filter((name) => name.includes(".journal") && !segments.has(name)).sort()
+    this.listedAt = new Map(files.map((file) => [file, this.listedAt.get(file) ?? performance.now()]))
+    for (const file of files) {
       const reason = await this.replayFile(file, database, sealedBefore)
       if (reason) kept.push({ file: reason === IS_DAMAGED ? damagedName(file) : file, reason })
     }
@@ -58,11 +63,16 @@ export class Replayer {
     if (file.endsWith(DAMAGED)) return IS_DAMAGED
     if (!name) return "was written by another version"
     if (name.database !== database) return `belongs to another database (this one is ${database})`
-    if (name.sealedAt >= sealedBefore) return null
+    // No file stays open for longer than this, whatever its name says after the clock was set back.
+    const sealedAt = Math.min(
+      name.sealedAt,
+      Date.now() - (performance.now() - this.listedAt.get(file)!) + SEAL_AFTER_MS,
+    )
+    if (sealedAt >= sealedBefore) return null
 
     const path = join(this.journal.directory, file)
     // Decided before reading: only then can nothing have been appended since.
-    const removable = Date.now() > name.sealedAt + REMOVABLE_AFTER_MS
+    const removable = Date.now() > sealedAt + REMOVABLE_AFTER_MS
     const stream = createReadStream(path, { highWaterMark: READ_BYTES })
     let damagedLines = 0
     try {

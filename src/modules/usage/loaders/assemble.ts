@@ -66,10 +66,9 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   const lastSeen = new LastSeen(context.plans)
   const thresholds = new ThresholdWatch(context)
 
-  const onWritten = thresholds.note.bind(thresholds)
-  const ingest = createIngest(context, onWritten)
+  const ingest = createIngest(context)
   const { queue } = ingest
-  const catchUp = new CatchUp(context, ingest, onWritten)
+  const catchUp = new CatchUp(context, ingest)
   const maintenance = new Maintenance(context, ingest, catchUp, thresholds)
   const lifecycle = new Lifecycle(context, ingest, maintenance)
   const recorder = new Recorder(context, queue, lifecycle)
@@ -97,7 +96,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     changePreviews: new ChangePreviews(context, catchUp),
     billing: new BillingJob(context, catchUp),
     quotas: new Quotas(context, queue, lastSeen, lifecycle),
-    settlements: new Settlements(context, recorder, queue, lastSeen, thresholds),
+    settlements: new Settlements(context, recorder, queue, lastSeen),
     grants: new Grants(context, catchUp),
     producerKeys: new ProducerKeys(context),
     overview: new Overview(context, catchUp),

@@ -7,7 +7,6 @@ import type { FlushMode } from "../ingest/flush-mode"
 import { Flusher } from "../ingest/flusher"
 import type { EventQueue } from "../ingest/flusher"
 import { QueueWithHeldUp } from "../ingest/held-up"
-import type { OnWritten } from "../ingest/inbox"
 import { Journal } from "../ingest/journal"
 import { Replayer } from "../ingest/replay"
 import type { EventLog } from "../log/event-log"
@@ -23,16 +22,14 @@ export function createLog(sinks: Sinks, options: MeterSettings, database: Databa
   return sinks.size > 1 ? new RoutedLog(sinks, options, database) : new PostgresLog()
 }
 
-export function createIngest(
-  { options, database, log, writer, errors, warn }: Context,
-  onWritten: OnWritten,
-): { queue: EventQueue; journal: Journal; replayer: Replayer; flushMode: FlushMode } {
-  const noted = async (events: KeyedEvent[], written: Promise<WriteStatus[]>): Promise<WriteStatus[]> => {
-    onWritten(events, await written)
-    return written
-  }
+export function createIngest({ options, database, log, writer, errors, warn }: Context): {
+  queue: EventQueue
+  journal: Journal
+  replayer: Replayer
+  flushMode: FlushMode
+} {
   const write = (events: KeyedEvent[], whole = false): Promise<WriteStatus[]> =>
-    noted(events, writer[whole ? "appendOrSetAside" : "appendInShards"](database.appends, events))
+    writer[whole ? "appendOrSetAside" : "appendInShards"](database.appends, events)
   const journal = new Journal(options.journalDir, warn)
   const replayer = new Replayer(journal, (events) => whenFree(() => write(events)), warn)
   const onError = (error: unknown): void => errors.note("A flush", error)
@@ -42,7 +39,7 @@ export function createIngest(
   const heldUp = new Flusher({
     ...shared,
     options,
-    write: (events) => noted(events, writer.appendOrSetAside(database.writes, events)),
+    write: (events) => writer.appendOrSetAside(database.writes, events),
   })
   const postgres = new Flusher({ ...shared, options, write, heldUp })
   if (!(log instanceof RoutedLog))
@@ -53,7 +50,7 @@ export function createIngest(
     heldUp,
     options: { ...options, maxBufferedEvents: options.maxBufferedExternal },
     // In one piece, since such a sink pays more for each append than for each event.
-    write: (events) => noted(events, writer.appendOrSetAside(log.externalAppends, events)),
+    write: (events) => writer.appendOrSetAside(log.externalAppends, events),
   })
   const split = new SplitQueue(postgres, external, log.isExternal, journal)
   return { queue: new QueueWithHeldUp(split, heldUp), journal, replayer, flushMode }

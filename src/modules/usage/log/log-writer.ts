@@ -6,6 +6,7 @@ import { inShards, shardOf } from "../database/shards"
 import type { Sql } from "../database/sql"
 import { problemWith, reportProblems } from "../notices/problems"
 import type { EventLog } from "./event-log"
+import { overtakenByErasure } from "./overtaken"
 import { RejectedDataError } from "./sink"
 
 export type WriteStatus = AppendStatus | "set_aside"
@@ -23,7 +24,17 @@ export class LogWriter {
   ) {}
 
   async append(sql: Sql, events: KeyedEvent[]): Promise<AppendStatus[]> {
-    return this.report(sql, events, await this.appendInOrder(sql, events), KEY_REUSED)
+    const statuses = await this.appendInOrder(sql, events)
+    const overtaken = await overtakenByErasure(
+      sql,
+      events.filter((_, index) => statuses[index] === "duplicate"),
+    )
+    if (overtaken.length > 0) {
+      await reportProblems(sql, overtaken)
+      this.warn(`${overtaken.length} event(s) were set aside. ${overtaken[0].reason}`)
+      this.counts.set_aside += overtaken.length
+    }
+    return this.report(sql, events, statuses, KEY_REUSED)
   }
 
   /** For events that must not be written now: each is a duplicate of one in the log, or else a conflict. */

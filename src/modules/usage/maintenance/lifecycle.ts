@@ -14,6 +14,7 @@ const LONGEST_TICK_MS = 5_000
 const SHORTEST_TICK_MS = 100
 const LAST_FLUSH_LIMIT_MS = 8_000
 const LAST_FLUSH_RETRIES = 3
+const LEAVE_LIMIT_MS = 500
 
 // No plugin code runs in a cluster's primary process, so this cannot be mended from here.
 const CLUSTER_ADVICE =
@@ -98,6 +99,11 @@ export class Lifecycle implements Startup {
     // Other modules' hooks may have recorded since the first flush.
     if (await (this.lastFlush ??= this.flushInTime())) await this.flushInTime()
     process.off("exit", this.onExit)
+    // A process that cannot say so in time is soon taken to be dead anyway.
+    await Promise.race([
+      this.maintenance.leave().catch(() => {}),
+      sleep(LEAVE_LIMIT_MS, null, { ref: false }),
+    ])
     const left = this.ingest.queue.flushers.reduce((events, { buffer }) => events + buffer.size, 0)
     if (left > 0)
       this.context.warn(`${left} event(s) stay in ${this.ingest.journal.directory} for the next start.`)

@@ -24,6 +24,8 @@ export class Maintenance {
   /** Learns what other processes may have changed. */
   async refresh(): Promise<void> {
     await this.catchUp.identifyDatabase()
+    await this.context.database.clock.read()
+    await this.catchUp.peers.checkIn()
     await this.thresholds.findMeters()
   }
 
@@ -41,12 +43,18 @@ export class Maintenance {
     }
   }
 
+  /** Tells other processes not to wait for this one. */
+  leave(): Promise<void> {
+    return this.catchUp.peers.leave()
+  }
+
   /** What needs only Postgres comes first, in case another sink is down. */
   async run(): Promise<void> {
     const { database, log, options, plans } = this.context
     const [postgres, ...others] = this.ingest.queue.flushers
     await postgres.flush()
     await this.tick()
+    await this.catchUp.peers.forgetTheDead()
     await pruneConflicts(database.writes)
     await pruneQuotaRows(database.writes)
     await log.cacheTotals(database.writes, dimensionsOf(options, await plans.read(database.writes)))

@@ -67,6 +67,14 @@ alter table usage_period
   add column trial boolean not null default false;
 create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
 
+-- The running processes, so that one can ask the others to flush. flush_asked_ms is cleared once they have.
+create table usage_process (
+  id uuid primary key,
+  flush_interval_ms integer not null,
+  seen_ms bigint not null,
+  flush_asked_ms bigint
+);
+
 -- A token is 32 random bytes, so its plain SHA-256 is as safe to store as a slow hash would be.
 create table usage_producer_key (
   id text primary key,
@@ -92,6 +100,16 @@ alter table usage_reservation add column period_id text collate "C";
 
 -- What the next periods take over: a trial, a cycle that was cut short, or a year that is paid.
 alter table usage_subscription add column carried json not null default '{}';
+
+-- The meters whose usage can reach a threshold.
+create table usage_watched_meter (name text collate "C" primary key);
+
+-- Pairs of a subject and a meter whose thresholds are still to be checked. One row an append keeps appends cheap.
+create table usage_threshold_check (
+  id bigint generated always as identity primary key,
+  subject_ids integer[] not null,
+  meters text[] not null
+);
 
 -- The advisory lock on a subject's cached totals. Subjects share 128, so that a large batch cannot fill the lock table.
 create or replace function usage_cache_lock(of_subject integer) returns bigint language sql stable
@@ -810,6 +828,25 @@ language sql stable as $$
   where not h.whole or (cardinality(names) > 0 and h.combinations is null)
 $$;
 
+-- Notes whose thresholds to check, in the transaction that appends their events, so that no stop can lose a check.
+create or replace function usage_queue_threshold_checks() returns trigger language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+begin
+  if current_setting('medusa_usage.checks_thresholds', true) = 'on' or not exists (select from usage_watched_meter) then
+    return null;
+  end if;
+  insert into usage_threshold_check (subject_ids, meters)
+  select array_agg(subject_id), array_agg(m.name)
+  from (select distinct subject_id, meter_id from appended) a join usage_meter m on m.id = a.meter_id
+  where exists (select from usage_watched_meter w where w.name = m.name offset 0)
+  having count(*) > 0;
+  return null;
+end $$;
+
+create trigger usage_log_queue_threshold_checks after insert on usage_log
+  referencing new table as appended execute function usage_queue_threshold_checks();
+
 -- All that a quota decision needs, from one snapshot: a row is in a counter or in the inbox, never both.
 create or replace function usage_quota_facts(subjects text[], meters text[], locking boolean)
 returns table (
@@ -830,6 +867,8 @@ begin
   if locking then
     locked := usage_lock_subjects(subjects);
     ids := locked.ids;
+    -- Whoever locks accounts and then appends must announce their thresholds, so no later check is queued.
+    perform set_config('medusa_usage.checks_thresholds', 'on', true);
     any_cutoff := locked.has_cutoffs;
   end if;
   instant := usage_now();
@@ -1040,6 +1079,7 @@ set local check_function_bodies to default;
     this.addSql(`
 set local check_function_bodies = off;
 
+drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop function usage_wrong_totals;
 drop function usage_worth_caching;
 drop function usage_voided;
@@ -1049,6 +1089,7 @@ drop function usage_total_lines;
 drop function usage_subjects_in;
 drop function usage_running_period;
 drop function usage_refuse_moved_read;
+drop function usage_queue_threshold_checks;
 drop function usage_parts;
 drop function usage_page_back;
 drop function usage_page;
@@ -1078,6 +1119,8 @@ drop type usage_selection;
 drop function usage_cache_property_hours;
 drop function usage_cache_lock;
 
+drop table usage_threshold_check, usage_watched_meter;
+
 alter table usage_subscription drop column carried;
 
 alter table usage_reservation drop column period_id;
@@ -1087,6 +1130,8 @@ alter table usage_inbox replica identity default;
 alter table usage_sink_commit replica identity default;
 
 drop table usage_producer_key;
+
+drop table usage_process;
 
 truncate usage_log, usage_result;
 drop index usage_period_open;

@@ -119,7 +119,7 @@ export class Decider {
   }
 
   private offline(claim: Claim): Answer {
-    const now = Date.now()
+    const now = this.context.database.clock.now()
     const seen = this.lastSeen.account(claim, now)
     const refuse = (): Answer => ({
       ...decisionOf(seen, { reason: "unavailable", exceeded: false, duplicate: false }, claim.quantity),

@@ -48,7 +48,7 @@ export class Quotas {
   async consume(input: unknown): Promise<QuotaDecision> {
     const parsed = parseConsume(input)
     checkAggregation(this.context.options, parsed, "")
-    const event = toKeyedEvent(parsed, 0, { now: Date.now() })
+    const event = toKeyedEvent(parsed, 0, { now: this.context.database.clock.now() })
     const { subject, meter, quantity } = event
     return this.claim(
       {
@@ -90,7 +90,7 @@ export class Quotas {
       reviewAccounts(this.context, this.context.database.checks, questions),
     )
     return questions.map((question, index) => {
-      const account = accounts?.[index] ?? this.lastSeen.account(question, Date.now())
+      const account = accounts?.[index] ?? this.lastSeen.account(question, this.context.database.clock.now())
       const verdict = judge(account, question.quantity)
       if (accounts) this.lastSeen.rememberUnlessOlder(account)
       else if (this.lastSeen.denies(question)) verdict.reason = "unavailable"

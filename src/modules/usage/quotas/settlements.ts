@@ -19,7 +19,6 @@ import { ifReachable, OFFLINE_SUFFIX } from "./decider"
 import { datedWithin } from "./held-usage"
 import type { LastSeen } from "./last-seen"
 import { settleHolds } from "./store"
-import type { ThresholdWatch } from "./thresholds"
 
 type Request = Prepared & { reservationId: string }
 
@@ -41,7 +40,6 @@ export class Settlements {
     private readonly recorder: Recorder,
     private readonly queue: EventQueue,
     private readonly lastSeen: LastSeen,
-    private readonly thresholds: ThresholdWatch,
   ) {
     this.store = batchByConnection(context, (connection, requests) =>
       isolate<Request, Settled | null | Error>(
@@ -74,7 +72,6 @@ export class Settlements {
     const stored = await this.store(request, request.events)
     const { statuses, alreadySettled } = stored ?? (await this.offline(request))
     if (!alreadySettled) this.lastSeen.settle(request.reservationId, prepared.events)
-    if (statuses) this.thresholds.note(prepared.events, statuses)
     return { ...recordResult(prepared, statuses), alreadySettled, degraded: !stored }
   }
 

@@ -32,6 +32,7 @@ export async function withStanding<Result>(
   // A period excludes its end, so the millisecond of usage recorded just before this call has to pass first.
   if (effective === "now") await sleep(2)
   return underSubjectLock(context.database.writes, subject, async (sql, subjectId, clock) => {
+    context.database.clock.saw(clock)
     // Never before a period that has begun or closed: one can start a millisecond ahead, and clocks step back.
     const ahead = await periodsOfSubject(sql, subjectId, clock)
     const now = Math.max(

@@ -38,7 +38,7 @@ export async function describeSubscription(
 export class Subscriptions {
   constructor(
     private readonly context: Context,
-    private readonly onOwnQuota: (pair: Pair) => void,
+    private readonly onOwnQuota: (pair: Pair) => Promise<void>,
   ) {}
 
   async subscribe(input: unknown): Promise<Subscription> {
@@ -51,7 +51,7 @@ export class Subscriptions {
       return { subscription: (await describeSubscription(sql, subject, subjectId, running))!, inAdvance }
     })
     // A quota that only an override sets is watched from the time that it has a counter.
-    for (const { meter } of quotaMeters(overrides ?? {})) this.onOwnQuota({ subject, meter })
+    for (const { meter } of quotaMeters(overrides ?? {})) await this.onOwnQuota({ subject, meter })
     if (inAdvance.length > 0) await this.context.outbox.deliver()
     return subscription
   }

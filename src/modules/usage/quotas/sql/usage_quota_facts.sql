@@ -18,6 +18,8 @@ begin
   if locking then
     locked := usage_lock_subjects(subjects);
     ids := locked.ids;
+    -- Whoever locks accounts and then appends must announce their thresholds, so no later check is queued.
+    perform set_config('medusa_usage.checks_thresholds', 'on', true);
     any_cutoff := locked.has_cutoffs;
   end if;
   instant := usage_now();
