@@ -7,7 +7,6 @@ import { runCli } from "../support/cli"
 import { type App, createTestApp, type Host } from "../support/host"
 import { type Proxy, startProxy } from "../support/proxy"
 import { ALL_TIME, findRoutes, usageUrl } from "../support/routes"
-import { SLOW } from "../support/slow"
 
 const OPEN_TO = {
   record: ["POST /admin/usage/events"],
@@ -70,25 +69,19 @@ it.each(["record", "decide"] as const)("opens no route of ours but those for %s"
 
 it("opens no route of Medusa's, and none of the store's", async () => {
   const api = path.join(ROOT, "node_modules/@medusajs/medusa/dist/api")
-  const files = fs.globSync("admin/**/route.js", { cwd: api })
-  expect(files.length).toBeGreaterThan(200)
-  // Medusa refuses the key in one middleware for all of /admin, so a quick run asks each top-level route only.
-  for (const file of files.filter((file) => SLOW || file.split(path.sep).length === 3)) {
-    const text = fs.readFileSync(path.join(api, file), "utf8")
-    if (text.includes("AUTHENTICATE = false")) continue
-    for (const [, method] of text.matchAll(/^exports\.(GET|POST|PUT|PATCH|DELETE) = \1;/gm)) {
-      const route = `${method} /${path.dirname(file).replace(/\[\w+\]/g, "some_id")}`
-      expect((await call(token, route)).status, route).toBe(401)
-    }
+  const routes = fs.globSync("admin/**/route.js", { cwd: api }).flatMap((file) => {
+    const methods = fs.readFileSync(path.join(api, file), "utf8").matchAll(/^exports\.([A-Z]+) = \1;/gm)
+    return [...methods].map(([, method]) => `${method} /${path.dirname(file).replace(/\[\w+\]/g, "some_id")}`)
+  })
+  expect(routes.length).toBeGreaterThan(300)
+  for (const route of [...routes, "POST /auth/session", "POST /auth/token/refresh"]) {
+    const { status } = await call(token, route)
+    // A few of them are public.
+    if (status !== 401) expect(status, route).toBe((await call("nobody", route)).status)
   }
-  for (const route of [
-    "GET /admin/customers",
-    "GET /admin/users/me",
-    "POST /admin/users",
-    "POST /auth/session",
-  ]) {
-    expect([401, 404], route).toContain((await call(token, route)).status)
-  }
+  expect((await call(token, "GET /admin/customers")).status).toBe(401)
+  expect((await call(host.apiKey, "GET /admin/customers")).status).toBe(200)
+
   const { api_key } = (await host.request("POST", "/admin/api-keys", { title: "Shop", type: "publishable" }))
     .body
   const asShopper = { "x-publishable-api-key": api_key.token }
