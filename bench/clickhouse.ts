@@ -83,7 +83,7 @@ export async function clickhouse(bench: Bench): Promise<void> {
   const server = await startClickHouse()
   const database = await server.createDatabase()
   const resolve = path.join(await buildPlugin(), ".medusa/server/src/providers/clickhouse")
-  const providers = [{ resolve, id: "clickhouse", options: { url: database.url } }]
+  const providers = [{ resolve, id: "clickhouse", options: database.options }]
   const sides = [await openSides(bench, { providers, sink: "clickhouse" }), await openSides(bench)] as const
   try {
     await compare(bench, database, ...sides)

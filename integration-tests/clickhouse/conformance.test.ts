@@ -1,23 +1,26 @@
-import { afterAll, beforeAll, expect, test } from "vitest"
+import { afterAll, beforeAll, describe, expect, test } from "vitest"
 import type { RunningModule } from "../harness/module"
 import { conformanceChecks, conformanceOptions } from "../../src/providers/conformance"
-import { useClickHouse } from "./harness"
+import { LAYOUTS, useClickHouse } from "./harness"
 
-const createDatabases = useClickHouse()
-let databases: Awaited<ReturnType<typeof createDatabases>>
-let modules: RunningModule[]
-let cleanup: () => Promise<void>
+describe.each(LAYOUTS)("on $name", ({ layout }) => {
+  const createDatabases = useClickHouse(layout)
 
-beforeAll(async () => {
-  databases = await createDatabases((given) => (cleanup = given))
-  const options = { ...conformanceOptions, providers: databases.providers, sink: "clickhouse" }
-  modules = [await databases.ledger.start(options), await databases.ledger.start(options)]
-})
-afterAll(() => cleanup())
+  let databases: Awaited<ReturnType<typeof createDatabases>>
+  let modules: RunningModule[]
+  let cleanup: () => Promise<void>
 
-for (const { name, run } of conformanceChecks) {
-  test(`the ClickHouse sink ${name}`, async () => {
-    await run(modules[0].usage, modules[1].usage)
-    expect(await databases.ledger.sql("select from usage_log")).toEqual([])
+  beforeAll(async () => {
+    databases = await createDatabases((given) => (cleanup = given))
+    const options = { ...conformanceOptions, providers: databases.providers, sink: "clickhouse" }
+    modules = [await databases.ledger.start(options), await databases.ledger.start(options)]
   })
-}
+  afterAll(() => cleanup())
+
+  for (const { name, run } of conformanceChecks) {
+    test(`the ClickHouse sink ${name}`, async () => {
+      await run(modules[0].usage, modules[1].usage)
+      expect(await databases.ledger.sql("select from usage_log")).toEqual([])
+    })
+  }
+})

@@ -3,9 +3,10 @@ import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { buffer } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
+import { forward, reply } from "../harness/clickhouse/front"
 import { LOOPBACK } from "../harness/free-port"
 
-/** "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets one in,  and cuts the connection for an answer. */
+/** "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets one in, and cuts the connection for an answer. */
 type Fault = "down" | "silent" | "hold" | "unanswered" | null
 
 /** Stands in front of ClickHouse. Unlike a TCP proxy, it can deliver a request long after its sender has gone. */
@@ -17,6 +18,8 @@ export async function startGate(targetUrl: string) {
     fault: null as Fault,
     /** Added to every request. */
     settings: {} as Record<string, string>,
+    /** Added to every request that does not set them itself, as a profile's settings are. */
+    profile: {} as Record<string, string>,
     held,
     async release() {
       for (const send of held.splice(0)) if (!(await send()).ok) throw new Error("A held insert failed")
@@ -25,20 +28,20 @@ export async function startGate(targetUrl: string) {
   const server = createServer(async (request, response) => {
     const body = await buffer(request)
     const url = new URL(request.url!, target.origin)
-    for (const [name, value] of Object.entries(gate.settings)) url.searchParams.set(name, value)
-    const send = () =>
-      fetch(url, { method: "POST", body, headers: { authorization: request.headers.authorization! } })
-    const reply = async () => {
+    const settings = { ...gate.profile, ...Object.fromEntries(url.searchParams), ...gate.settings }
+    url.search = `${new URLSearchParams(settings)}`
+    const send = () => forward(request, url, body)
+    const relay = async () => {
       const answer = await send()
-      response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()))
+      await reply(response, answer)
       return answer
     }
     const isWrite = url.searchParams.get("query")?.startsWith("INSERT") || body.includes("ALTER TABLE")
     const fault = gate.fault === "down" || gate.fault === "silent" || isWrite ? gate.fault : null
-    if (fault === "hold" || fault === "silent") return void held.push(reply)
+    if (fault === "hold" || fault === "silent") return void held.push(relay)
     if (fault === "unanswered") await send()
     if (fault) return void response.destroy()
-    await reply()
+    await relay().catch(() => response.destroy())
   })
   await once(server.listen(0, LOOPBACK), "listening")
   onTestFinished(() => void server.close().closeAllConnections())

@@ -5,15 +5,23 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, beforeAll, onTestFinished } from "vitest"
 import { startClickHouse } from "../harness/clickhouse"
-import type { ClickHouseServer } from "../harness/clickhouse"
+import type { ClickHouseServer, Layout } from "../harness/clickhouse"
 import { clickHouseProvider } from "../harness/clickhouse-provider"
 import type { UsagePluginOptions } from "../../src/modules/usage/options"
 import { createLedger } from "../module/harness"
 
-/** One ClickHouse for a file. What it returns makes a pair of empty databases, one there and one in Postgres. */
-export function useClickHouse() {
+export const TWO_SHARDS: Layout = [{}, {}]
+
+/** For `describe.each`. */
+export const LAYOUTS = [
+  { name: "one server", layout: undefined },
+  { name: "two shards", layout: TWO_SHARDS },
+]
+
+/** One ClickHouse for a suite. What it returns makes a pair of empty databases, one there and one in Postgres. */
+export function useClickHouse(layout?: Layout) {
   let server: ClickHouseServer
-  beforeAll(async () => void (server = await startClickHouse()))
+  beforeAll(async () => void (server = await startClickHouse(layout)))
   afterAll(() => server.close())
 
   return async function createDatabases(onEnd: (cleanup: () => Promise<void>) => void = onTestFinished) {
@@ -22,7 +30,7 @@ export function useClickHouse() {
       await ledger.close()
       await clickhouse.drop()
     })
-    return { ledger, clickhouse, providers: [clickHouseProvider({ url: clickhouse.url })] }
+    return { ledger, clickhouse, providers: [clickHouseProvider(clickhouse.options)], nodes: server.nodes }
   }
 }
 

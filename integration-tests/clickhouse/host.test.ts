@@ -11,7 +11,7 @@ test("a Medusa application moves a meter with the command, and only then starts 
   const app = await createTestApp()
   onTestFinished(() => app.close())
   const providers = [
-    { resolve: "medusa-usage/providers/clickhouse", id: "clickhouse", options: { url: clickhouse.url } },
+    { resolve: "medusa-usage/providers/clickhouse", id: "clickhouse", options: clickhouse.options },
   ]
   const moved = { providers, meters: { calls: { sink: "clickhouse" } } }
   const event = (quantity: number) => ({ meter: "calls", subject: "acme", quantity, occurredAt: YEAR.from })
@@ -24,7 +24,7 @@ test("a Medusa application moves a meter with the command, and only then starts 
   const refusal = await app.start({ options: moved }).catch((error: Error) => error.message)
   // Medusa logs JSON, which escapes the quotes.
   expect(refusal).toMatch(/are in the sink \\?"postgres/)
-  expect(refusal).not.toContain(new URL(clickhouse.url).password || clickhouse.url)
+  expect(refusal).not.toContain(new URL(clickhouse.options.url).password || clickhouse.options.url)
 
   const command = await runCli(["move", "calls", "--to", "clickhouse", "--url", before.url], {
     apiKey: app.apiKey,

@@ -12,7 +12,7 @@ const calls = { meter: "calls", subject: "acme" }
 
 test("reads a window without its subject's history, and hashes a subject that is larger than the memory", async () => {
   const { ledger, clickhouse } = await createDatabases()
-  const gate = await startGate(clickhouse.url)
+  const gate = await startGate(clickhouse.options.url)
   const providers = [clickHouseProvider({ url: gate.url })]
   const { usage } = await ledger.start({ providers, sink: "clickhouse" })
   await usage.record({ ...calls, quantity: 1, occurredAt: YEAR.from }, { wait: true })

@@ -1,82 +1,85 @@
 import { randomBytes } from "node:crypto"
-import path from "node:path"
-import { setTimeout as sleep } from "node:timers/promises"
 import { ClickHouseLogLevel, createClient } from "@clickhouse/client"
-import { cached, sharedCacheDir } from "./cache"
-import { run, startChild } from "./child"
-import { freePort, LOOPBACK } from "./free-port"
-import { ROOT } from "./paths"
-import { createScratch } from "./scratch"
-
-const CHDB_VERSION = "3.4.0"
+import { CLUSTER, DATABASE_PREFIX } from "./clickhouse/config"
+import type { Profile } from "./clickhouse/config"
+import { startFront } from "./clickhouse/front"
+import { startNode } from "./clickhouse/node"
+import type { ClickHouseNode } from "./clickhouse/node"
+import { freePort } from "./free-port"
 
 export interface ClickHouseDatabase {
-  /** With the credentials, and the database as its path. */
-  url: string
+  /** The provider's options. The URL has the sink's credentials, and the database as its path. */
+  options: { url: string; cluster?: string }
+  /** Asks the first server, as its administrator. */
   query<Row>(sql: string): Promise<Row[]>
+  /** Each server's own answer. */
+  queryEach<Row>(sql: string): Promise<Row[][]>
+  /** Runs on every server. */
   command(sql: string): Promise<void>
   drop(): Promise<void>
 }
 
 export interface ClickHouseServer {
+  nodes: ClickHouseNode[]
   /** Makes an empty scratch database. */
   createDatabase(): Promise<ClickHouseDatabase>
   close(): Promise<void>
 }
 
-/** The server of CLICKHOUSE_URL when that is set, or else chdb behind loopback HTTP. */
-export async function startClickHouse(): Promise<ClickHouseServer> {
+/** One server for each entry, with these settings in the profile of the sink's user. Several are shards. */
+export type Layout = Profile[]
+
+/** Without a layout, the server of CLICKHOUSE_URL when that is set, or else one that is started here. */
+export async function startClickHouse(layout?: Layout): Promise<ClickHouseServer> {
   const given = process.env.CLICKHOUSE_URL
-  const { url, close } = given ? { url: given, close: async () => {} } : await startChdb()
-  return { createDatabase: () => createDatabase(url), close }
+  if (layout || !given) return startServers(layout ?? [{}])
+  return { nodes: [], createDatabase: () => createDatabase([given], { url: given }), close: async () => {} }
 }
 
-/** Half a gigabyte, so it is no dependency of the package. */
-function installChdb(): Promise<string> {
-  return cached(path.join(sharedCacheDir(), `chdb-${CHDB_VERSION}`), async (dir) => {
-    console.error(`Installing chdb ${CHDB_VERSION}`)
-    const flags = ["--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "--legacy-peer-deps"]
-    await run("npm", ["install", ...flags, `chdb@${CHDB_VERSION}`], { cwd: dir })
-    // The engine is an optional dependency, whose failed download npm passes over.
-    await run(process.execPath, ["-e", 'require("chdb")'], { cwd: dir })
-  })
-}
-
-async function startChdb(): Promise<{ url: string; close(): Promise<void> }> {
-  const home = await installChdb()
-  const { dir: dataDir, remove } = createScratch("chdb")
-  const port = await freePort()
-  const credentials = `usage:${randomBytes(12).toString("hex")}`
-  const script = path.join(__dirname, "clickhouse-server.ts")
-  const args = ["--import", "tsx", script, home, dataDir, String(port), credentials]
-  const child = startChild(process.execPath, args, { cwd: ROOT })
-  while (!/^ready$/m.test(child.logs())) {
-    if (!child.running()) throw new Error(`chdb did not start:\n${child.logs()}`)
-    await sleep(50)
-  }
-  return {
-    url: `http://${credentials}@${LOOPBACK}:${port}`,
-    async close() {
-      await child.stop("SIGKILL")
-      remove()
-    },
-  }
-}
-
-async function createDatabase(serverUrl: string): Promise<ClickHouseDatabase> {
-  const name = `medusa_usage_scratch_${randomBytes(6).toString("hex")}`
-  const url = new URL(`/${name}`, serverUrl).href
-  const [server, client] = [serverUrl, url].map((url) =>
-    createClient({ url, request_timeout: 600_000, log: { level: ClickHouseLogLevel.OFF } }),
+async function startServers(layout: Layout): Promise<ClickHouseServer> {
+  const password = randomBytes(12).toString("hex")
+  const urlOf = (username: string, origin: string): string =>
+    Object.assign(new URL(origin), { username, password }).href
+  const ports = await Promise.all(layout.map(freePort))
+  const shardPorts = ports.length > 1 ? ports : []
+  const nodes = await Promise.all(
+    layout.map((profile, index) => startNode({ password, shardPorts, profile }, ports[index])),
   )
-  await server.command({ query: `CREATE DATABASE ${name}` })
+  const origins = nodes.map(({ origin }) => origin)
+  const front = nodes.length > 1 ? await startFront(origins) : null
+  const options = { url: urlOf("usage", front?.origin ?? origins[0]), ...(front && { cluster: CLUSTER }) }
+  const adminUrls = origins.map((origin) => urlOf("admin", origin))
   return {
-    url,
-    query: async <Row>(query: string) => (await client.query({ query, format: "JSONEachRow" })).json<Row>(),
-    command: async (query) => void (await client.command({ query })),
-    async drop() {
-      await server.command({ query: `DROP DATABASE ${name} SYNC` })
-      await Promise.all([server.close(), client.close()])
+    nodes,
+    createDatabase: () => createDatabase(adminUrls, options),
+    async close() {
+      front?.close()
+      await Promise.all(nodes.map((node) => node.close()))
     },
+  }
+}
+
+async function ask<Row>(url: string, query: string): Promise<Row[]> {
+  await using client = createClient({ url, request_timeout: 600_000, log: { level: ClickHouseLogLevel.OFF } })
+  if (query.startsWith("SELECT")) return await (await client.query({ query, format: "JSONEachRow" })).json()
+  await client.command({ query })
+  return []
+}
+
+async function createDatabase(
+  adminUrls: string[],
+  options: ClickHouseDatabase["options"],
+): Promise<ClickHouseDatabase> {
+  const name = `${DATABASE_PREFIX}${randomBytes(6).toString("hex")}`
+  const inside = (url: string): string => new URL(`/${name}`, url).href
+  const askEach = <Row>(sql: string): Promise<Row[][]> =>
+    Promise.all(adminUrls.map((url) => ask<Row>(inside(url), sql)))
+  await Promise.all(adminUrls.map((url) => ask(url, `CREATE DATABASE ${name}`)))
+  return {
+    options: { ...options, url: inside(options.url) },
+    query: (sql) => ask(inside(adminUrls[0]), sql),
+    queryEach: askEach,
+    command: async (sql) => void (await askEach(sql)),
+    drop: async () => void (await askEach(`DROP DATABASE ${name} SYNC`)),
   }
 }
