@@ -6,8 +6,13 @@ import { onTestFinished } from "vitest"
 import { forward, reply } from "../harness/clickhouse/front"
 import { LOOPBACK } from "../harness/free-port"
 
-/** "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets one in, and cuts the connection for an answer. */
-type Fault = "down" | "silent" | "hold" | "unanswered" | null
+/**
+ * "silent" keeps every request back until `release`, and "hold" every write. "unanswered" lets a write in, and cuts
+ * the connection for an answer. "no quorum" refuses a write as a shard does that has lost most of its replicas.
+ */
+type Fault = "down" | "silent" | "hold" | "unanswered" | "no quorum" | null
+
+const NO_QUORUM = "Code: 285. DB::Exception: Too few replicas are alive. (TOO_FEW_LIVE_REPLICAS)"
 
 /** Stands in front of ClickHouse. Unlike a TCP proxy, it can deliver a request long after its sender has gone. */
 export async function startGate(targetUrl: string) {
@@ -39,6 +44,7 @@ export async function startGate(targetUrl: string) {
     const isWrite = url.searchParams.get("query")?.startsWith("INSERT") || body.includes("ALTER TABLE")
     const fault = gate.fault === "down" || gate.fault === "silent" || isWrite ? gate.fault : null
     if (fault === "hold" || fault === "silent") return void held.push(relay)
+    if (fault === "no quorum") return void response.writeHead(500).end(NO_QUORUM)
     if (fault === "unanswered") await send()
     if (fault) return void response.destroy()
     await relay().catch(() => response.destroy())

@@ -5,8 +5,15 @@ export const DATABASE_PREFIX = "medusa_usage_scratch_"
 
 /** What the docs tell users to grant, for a database named `usage`. The tests' sink has these and no others. */
 export const GRANTS = {
-  always: ["GRANT CREATE TABLE, CREATE VIEW, SELECT, INSERT, ALTER UPDATE, ALTER DELETE ON usage.*", "GRANT TABLE ENGINE ON MergeTree"],
-  cluster: ["GRANT CLUSTER ON *.*", "GRANT TABLE ENGINE ON ReplicatedMergeTree", "GRANT TABLE ENGINE ON Distributed"],
+  always: [
+    "GRANT CREATE TABLE, CREATE VIEW, SELECT, INSERT, ALTER UPDATE, ALTER DELETE ON usage.*",
+    "GRANT TABLE ENGINE ON MergeTree",
+  ],
+  cluster: [
+    "GRANT CLUSTER ON *.*",
+    "GRANT TABLE ENGINE ON ReplicatedMergeTree",
+    "GRANT TABLE ENGINE ON Distributed",
+  ],
 }
 
 export type Profile = Record<string, string | number>

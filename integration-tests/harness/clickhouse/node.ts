@@ -64,6 +64,7 @@ export async function startNode(config: NodeConfig, nativePort: number): Promise
       if (!child.running()) throw new Error(`ClickHouse did not start:\n${child.logs()}`)
       await sleep(50)
     }
+    void child.exited.then(({ signal }) => signal === "SIGKILL" || console.error(child.logs()))
     return () => child.stop("SIGKILL")
   }
 

@@ -3,40 +3,17 @@ import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client"
 import { UsageError } from "../../core/errors"
 import { RejectedDataError } from "../../modules/usage/log/sink"
 import type { Options } from "./options"
+import { settingsFor } from "./settings"
 
-const LONG_TIMEOUT_MS = 10 * 60_000
-const SPILL_BYTES = String(256 * 2 ** 20)
-
-// Each of these would change an answer or lose an insert if the server's profile had it otherwise.
-const SETTINGS: ClickHouseSettings = {
-  async_insert: 0,
-  insert_deduplicate: 1,
-  select_sequential_consistency: "1",
-  input_format_allow_errors_num: "0",
-  input_format_allow_errors_ratio: 0,
-  read_overflow_mode: "throw",
-  result_overflow_mode: "throw",
-  timeout_overflow_mode: "throw",
-  group_by_overflow_mode: "throw",
-  sort_overflow_mode: "throw",
-  set_overflow_mode: "throw",
-  wait_end_of_query: 1,
-  mutations_sync: "2",
-  use_query_cache: 0,
-  output_format_json_quote_64bit_integers: 0,
-  max_query_size: String(2 ** 28),
-  max_partitions_per_insert_block: "0",
-  max_bytes_before_external_group_by: SPILL_BYTES,
-}
-
-const CLUSTER_SETTINGS: ClickHouseSettings = {
-  distributed_foreground_insert: 1,
-  insert_quorum: "auto",
-  insert_quorum_parallel: 0,
-  skip_unavailable_shards: 0,
-}
+export const LONG_TIMEOUT_MS = 10 * 60_000
 
 const BAD_DATA = /^(CANNOT_PARSE_|INCORRECT_DATA|TOO_LARGE_STRING_SIZE|VIOLATED_CONSTRAINT)/
+
+const REMEDIES: Record<string, string> = {
+  ACCESS_DENIED: "Give its user the grants that the guide to ClickHouse lists.",
+  TOO_FEW_LIVE_REPLICAS:
+    "A write needs most of a shard's replicas, so it takes three replicas to go on without one.",
+}
 
 export function loadClient(): Promise<typeof import("@clickhouse/client")> {
   return import("@clickhouse/client").catch(() => {
@@ -52,7 +29,10 @@ function translate(error: unknown, isInsert: boolean): Error {
   const { type, code } = error as { type?: string; code?: unknown }
   const cause = type ?? (typeof code === "string" ? code : "no answer")
   if (isInsert && BAD_DATA.test(cause)) return new RejectedDataError(`ClickHouse refused the data (${cause})`)
-  return new UsageError("unavailable", `ClickHouse is not available (${cause}). Try again shortly.`)
+  return new UsageError(
+    "unavailable",
+    `ClickHouse is not available (${cause}). ${REMEDIES[cause] ?? "Try again shortly."}`,
+  )
 }
 
 /** A short request is one that an append waits for. */
@@ -69,8 +49,10 @@ export class Connection {
     )
   }
 
-  async run(query: string, patience: Patience = "long"): Promise<void> {
-    await this.request(patience, (client, abort_signal) => client.command({ query, abort_signal }))
+  async run(query: string, patience: Patience, clickhouse_settings?: ClickHouseSettings): Promise<void> {
+    await this.request(patience, (client, abort_signal) =>
+      client.command({ query, abort_signal, clickhouse_settings }),
+    )
   }
 
   async insert(table: string, rows: Readable): Promise<void> {
@@ -109,7 +91,7 @@ export class Connection {
       application: "medusa-usage",
       request_timeout: LONG_TIMEOUT_MS,
       max_open_connections: 32,
-      clickhouse_settings: { ...SETTINGS, ...(this.options.cluster && CLUSTER_SETTINGS) },
+      clickhouse_settings: settingsFor(this.options.cluster),
       log: { level: ClickHouseLogLevel.OFF },
     })
   }

@@ -19,6 +19,7 @@ export class ClickHouseSink extends ExternalSink {
   constructor(_: object, options: unknown, id: string) {
     const connection = new Connection(parseOptions(options))
     super(id, {
+      oneInsertAtATime: connection.options.cluster !== undefined,
       open: ({ hasEvents }) => createTables(connection, hasEvents),
       insert: (...given) => insert(connection, ...given),
       find: (...given) => find(connection, ...given),

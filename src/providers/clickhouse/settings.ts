@@ -7,7 +7,8 @@ const WHOLE_ANSWERS: ClickHouseSettings = {
   limit: "0",
   offset: "0",
   additional_result_filter: "",
-  additional_table_filters: "{}",
+  // The client asks for a class of its own here, which it sends as this text.
+  additional_table_filters: "{}" as never,
   use_query_cache: 0,
   skip_unavailable_shards: 0,
   optimize_skip_unused_shards: 0,

@@ -28,6 +28,17 @@ function stretchesOf(events: StoredEvent[]): Stretch[] {
   return [...stretches.values()]
 }
 
+/** Going back to the savepoint frees the lock. Nobody waits for another lock while holding it, so it cannot deadlock. */
+async function inTurn(transaction: Sql, sinkId: string, work: () => Promise<void>): Promise<void> {
+  await transaction.query("savepoint turn")
+  await transaction.query(
+    "select pg_advisory_xact_lock('usage_sink_commit'::regclass::oid::integer, hashtext($1))",
+    [sinkId],
+  )
+  await work()
+  await transaction.query("rollback to savepoint turn; release savepoint turn")
+}
+
 /**
  * The rows count from the moment that the transaction commits, which holds their subjects' locks. So an
  * insert that timed out, or whose process died, never counts, whenever it reaches the store.
@@ -43,7 +54,8 @@ export async function insertAndCommit(
   const [{ insert }] = await transaction.query<{ insert: number }>(
     "select nextval('usage_sink_insert') as insert from usage_enter_epoch()",
   )
-  await store.insert(events, insert)
+  if (store.oneInsertAtATime) await inTurn(transaction, sinkId, () => store.insert(events, insert))
+  else await store.insert(events, insert)
 
   const stretches = stretchesOf(events)
   const meters = [...new Set(stretches.map(({ meter }) => meter))]

@@ -15,6 +15,8 @@ export type Committed = [first: number, end: number][]
  * read must leave out the rows whose insert is not in `committed`, and see all of those whose insert is.
  */
 export interface EventStore {
+  /** For a store that refuses an insert while another runs. All processes then take turns. */
+  readonly oneInsertAtATime?: boolean
   /** Called first, and again after a failure. With `hasEvents`, missing tables are a fault. */
   open(state: { hasEvents: boolean }): Promise<void>
   /** Stores each event with the number `insert`, and resolves once all are durable. It may fail halfway. */
