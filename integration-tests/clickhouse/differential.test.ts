@@ -9,7 +9,7 @@ import { forkModule, LAYOUTS, PERIOD, useClickHouse, YEAR } from "./harness"
 
 const SEED = 20_240_101
 const ROUNDS = 6
-const METERS = ["sum", "max", "latest", "unique"]
+const METERS = ["sum", "max", "latest", "unique", "carried_max", "time_weighted"]
 const SUBJECTS = ["a", "B", "it's \\ é"]
 const START = Date.parse(YEAR.from)
 

@@ -25,6 +25,8 @@ export async function startGate(targetUrl: string) {
     settings: {} as Record<string, string>,
     /** Added to every request that does not set them itself, as a profile's settings are. */
     profile: {} as Record<string, string>,
+    /** As ClickHouse counts them. */
+    rowsRead: 0,
     held,
     async release() {
       for (const send of held.splice(0)) if (!(await send()).ok) throw new Error("A held insert failed")
@@ -38,6 +40,7 @@ export async function startGate(targetUrl: string) {
     const send = () => forward(request, url, body)
     const relay = async () => {
       const answer = await send()
+      gate.rowsRead += Number(JSON.parse(answer.headers.get("x-clickhouse-summary") ?? "{}").read_rows ?? 0)
       await reply(response, answer)
       return answer
     }

@@ -41,6 +41,7 @@ function quantityOf({ aggregation, property, cumulative, ...line }: UsageLine, d
     max: "the largest of",
     latest: "the latest of",
     unique: `the distinct values of "${property}" in`,
+    time_weighted: "the mean level over time, from",
   }
   return `${formatQuantity(quantity, decimals)}: ${how[aggregation ?? "sum"]} ${counted(eventCount, "event")}`
 }
@@ -72,6 +73,10 @@ function arithmeticOf(line: UsageLine, { terms, inputs }: PeriodResult, money: M
   const { pricing, cumulative } = line
   const decimals = decimalsOf(terms, line.meter)
   const text = [quantityOf(line, decimals)]
+  if (line.opening) {
+    const { quantity, occurredAt } = line.opening
+    text.push(`with a level of ${formatQuantity(quantity, decimals)} carried in, which was set ${occurredAt}`)
+  }
   if (!pricing) return [...text, "no rate prices this usage"]
   const { overTime, prior, includedUnits, limitedBy } = pricing
   if (pricing.netNegative) text.push("corrections outweigh the usage, so it is priced as 0")

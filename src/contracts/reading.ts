@@ -71,6 +71,7 @@ export const BreakdownRow = z.object({
   group: jsonObject.nullable(),
   total: z.int(),
   eventCount: z.int(),
+  integral: SnapshotFacts.shape.integral,
 })
 export type BreakdownRow = z.infer<typeof BreakdownRow>
 

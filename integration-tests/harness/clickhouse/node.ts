@@ -64,7 +64,9 @@ export async function startNode(config: NodeConfig, nativePort: number): Promise
       if (!child.running()) throw new Error(`ClickHouse did not start:\n${child.logs()}`)
       await sleep(50)
     }
-    void child.exited.then(({ signal }) => signal === "SIGKILL" || console.error(child.logs()))
+    void child.exited.then(({ code, signal }) => {
+      if (signal !== "SIGKILL") console.error(`ClickHouse stopped (${signal ?? code}):\n${child.logs()}`)
+    })
     return () => child.stop("SIGKILL")
   }
 

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto"
 import { z } from "zod"
+import { Carried, carriedFacts, openingsHash } from "../levels/carried"
 import { propertyFilter } from "../input"
 import { canonicalJson } from "../json"
 import { exactNumber } from "../numbers"
@@ -20,6 +21,7 @@ export const SnapshotFacts = Aggregation.partial().extend({
   eventCount: z.int(),
   firstOccurredAt: instant.nullable(),
   lastOccurredAt: instant.nullable(),
+  ...Carried.shape,
   digest: z.string(),
 })
 export type SnapshotFacts = z.infer<typeof SnapshotFacts>
@@ -29,9 +31,9 @@ export function digestOf(prefix: "usnap" | "uper", document: object): string {
 }
 
 /** A sum is the default, so it is not named. */
-export function namedAggregation({ aggregation, property }: Aggregation): Partial<Aggregation> {
+export function namedAggregation({ aggregation, property, carry }: Aggregation): Partial<Aggregation> {
   if (aggregation === "sum") return {}
-  return property === undefined ? { aggregation } : { aggregation, property }
+  return { aggregation, ...(property !== undefined && { property }), ...(carry && { carry }) }
 }
 
 export function snapshotFacts(selection: Selection, measure: Measure): SnapshotFacts {
@@ -47,8 +49,10 @@ export function snapshotFacts(selection: Selection, measure: Measure): SnapshotF
     eventCount: measure.eventCount,
     firstOccurredAt: isoOrNull(measure.firstOccurredAt),
     lastOccurredAt: isoOrNull(measure.lastOccurredAt),
+    ...carriedFacts(selection, measure),
   }
-  return { ...facts, digest: digestOf("usnap", { ...facts, root: measure.root }) }
+  const hashes = { root: measure.root, ...openingsHash(selection, measure) }
+  return { ...facts, digest: digestOf("usnap", { ...facts, ...hashes }) }
 }
 
 /** Hex hashes by the ISO start of their UTC hour, in time order. */

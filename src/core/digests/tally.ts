@@ -1,13 +1,16 @@
 import { createHash } from "node:crypto"
 import type { Hash } from "node:crypto"
 import type { HourHashes } from "./digest"
-import { CORRECTION_OF } from "../events/event"
+import { VoidFilter } from "../events/voiding"
 import { canonicalJson } from "../json"
 import type { JsonObject } from "../json"
 import { KEY_PREFIX } from "../events/key"
+import { levelTotal, withChange } from "../levels/level"
+import type { Changes, LevelEvent } from "../levels/level"
 import { Occurrences } from "./occurrences"
 import type { Aggregation, Measure } from "../events/selection"
 import { HOUR_MS, iso, MINUTE_MS } from "../time"
+import type { Window } from "../time"
 
 export type TalliedEvent = {
   key: string
@@ -74,48 +77,43 @@ export class Tally {
   private eventCount = 0
   private first: number | null = null
   private last: number | null = null
-  /** A correction may sort before or after the event that it voids, but shares its instant. */
-  private atLastInstant: TalliedEvent[] = []
+  private changes: Changes | null = null
+  private readonly standing = new VoidFilter<TalliedEvent>((event) => this.count(event))
 
-  constructor(private readonly by: Aggregation) {}
+  constructor(private readonly by: Aggregation & Window) {}
 
   add(event: TalliedEvent, leaf = leafOf(event)): void {
     this.tree.add(event.occurredAt, leaf)
     if (this.by.aggregation === "sum") {
       this.total = (this.total ?? 0n) + BigInt(event.quantity)
     } else {
-      if (event.occurredAt !== this.last) this.settleInstant()
-      this.atLastInstant.push(event)
+      this.standing.add(event)
     }
     this.eventCount++
     this.first ??= event.occurredAt
     this.last = event.occurredAt
   }
 
-  finish(): Measure & { hours: HourHashes } {
-    this.settleInstant()
+  /** On a meter that carries, `opening` is the last event before the window. */
+  finish(opening: LevelEvent | null = null): Measure & { hours: HourHashes } {
+    this.standing.flush()
+    const { by, changes } = this
     return {
       total: this.total ?? 0n,
       eventCount: this.eventCount,
       firstOccurredAt: this.first,
       lastOccurredAt: this.last,
       ...this.tree.finish(),
+      ...(by.carry && { ...levelTotal(by, by, [{ opening, changes }]), openings: opening ? [opening] : [] }),
     }
   }
 
-  private settleInstant(): void {
-    const voided = new Set<unknown>()
-    for (const { key, properties } of this.atLastInstant) {
-      if (properties && Object.hasOwn(properties, CORRECTION_OF))
-        voided.add(key).add(properties[CORRECTION_OF])
-    }
-    for (const event of this.atLastInstant) if (!voided.has(event.key)) this.count(event)
-    this.atLastInstant = []
-  }
-
-  private count({ quantity, properties }: TalliedEvent): void {
-    const { aggregation, property = "" } = this.by
-    if (aggregation === "unique") {
+  private count(event: TalliedEvent): void {
+    const { quantity, properties } = event
+    const { aggregation, property = "", carry } = this.by
+    if (carry) {
+      this.changes = withChange(this.changes, event)
+    } else if (aggregation === "unique") {
       const value = properties && Object.hasOwn(properties, property) ? properties[property] : null
       if (value !== null && this.distinct.add(canonicalJson(value)) === 0)
         this.total = (this.total ?? 0n) + 1n

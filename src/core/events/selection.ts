@@ -1,13 +1,18 @@
 import { z } from "zod"
 import type { PropertyFilter } from "../input"
 import type { JsonObject } from "../json"
+import type { LevelEvent } from "../levels/level"
 import { ALL_TIME } from "../time"
 import type { Window } from "../time"
 
-export const AGGREGATIONS = ["sum", "max", "latest", "unique"] as const
+export const AGGREGATIONS = ["sum", "max", "latest", "unique", "time_weighted"] as const
 
 /** How a meter's events become one total. `property` is set for `unique` only. */
-export const Aggregation = z.object({ aggregation: z.enum(AGGREGATIONS), property: z.string().optional() })
+export const Aggregation = z.object({
+  aggregation: z.enum(AGGREGATIONS),
+  property: z.string().optional(),
+  carry: z.literal(true).optional().describe("Each event sets a level that holds until the next one."),
+})
 export type Aggregation = z.infer<typeof Aggregation>
 
 export const SUM: Aggregation = { aggregation: "sum" }
@@ -34,6 +39,10 @@ export type Measure = {
   firstOccurredAt: number | null
   lastOccurredAt: number | null
   root: string
+  /** On a meter that carries: the last event before the window, for each subject that has one. */
+  openings?: LevelEvent[]
+  /** On a time-weighted meter, whose `total` is the mean level: the level over time, in unit-milliseconds. */
+  integral?: bigint
 }
 
 export function matches(properties: JsonObject | null, filter: PropertyFilter): boolean {

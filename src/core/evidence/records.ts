@@ -19,6 +19,8 @@ const text = z
   .refine((value) => value.isWellFormed(), "holds a lone surrogate")
 const count = z.int().nonnegative()
 
+const opening = z.strictObject({ key: input.eventKey, quantity: z.int(), occurredAt: instant })
+
 const version = z.literal([1, 2], "is neither 1 nor 2: a later medusa-usage may read this file")
 
 /** Only what is needed to compute a result again: the rest is compared with the outcome. */
@@ -31,7 +33,7 @@ export const resultSchema = z
     closedAt: instant,
     terms: FrozenTerms,
     inputs: Inputs.optional(),
-    lines: z.array(z.looseObject({ type: z.enum(LINE_TYPES) })),
+    lines: z.array(z.looseObject({ type: z.enum(LINE_TYPES), opening: opening.nullish() })),
   })
   .refine((result) => (result.version === 2) === (result.inputs !== undefined), {
     path: ["inputs"],

@@ -5,11 +5,12 @@ import type { EvidenceEnd, EvidenceEvent, EvidenceHeader, EvidenceRecord, Eviden
 import { parseRecord } from "./records"
 import { hasLine, lineSelections, linesOf } from "../rating/rating"
 import type { LineSelection, RatedPeriod } from "../rating/rating"
-import { IN_ADVANCE, nextResult, periodIdOf, periodOf } from "../rating/result"
+import { IN_ADVANCE, nextResult, periodIdOf, periodOf, usageLines } from "../rating/result"
 import type { PeriodResult } from "../rating/result"
 import { matches } from "../events/selection"
 import { leafOf, Tally } from "../digests/tally"
 import type { TalliedEvent } from "../digests/tally"
+import type { LevelEvent } from "../levels/level"
 import { contains } from "../time"
 
 export type EvidenceReport = {
@@ -33,6 +34,18 @@ function selects(selection: LineSelection, { properties, occurredAt }: TalliedEv
 }
 
 const selectionId = ({ rate, from, meter }: LineSelection): string => `${rate}:${from}:${meter}`
+
+/** The file's events begin with its period, so a level that is carried in is the one that the result states. */
+function statedOpening(result: PeriodResult, selection: LineSelection): LevelEvent | null {
+  if (!selection.carry) return null
+  const { opening } =
+    usageLines(result.lines).find(
+      ({ meter, rate, from = result.from }) =>
+        meter === selection.meter && rate === selection.rate && Date.parse(from) === selection.from,
+    ) ?? {}
+  const event = opening && { ...opening, occurredAt: Date.parse(opening.occurredAt) }
+  return event && event.occurredAt < selection.from ? event : null
+}
 
 function inOrder(previous: EvidenceEvent, event: EvidenceEvent): boolean {
   if (previous.meter !== event.meter) return previous.meter < event.meter
@@ -95,7 +108,7 @@ class Replay {
     const earlier: PeriodResult[] = []
     return this.stated.flatMap((record, revision) => {
       const measures = selections.map((line) =>
-        (this.tallies.get(selectionId(line))?.[revision] ?? new Tally(line)).finish(),
+        (this.tallies.get(selectionId(line))?.[revision] ?? new Tally(line)).finish(statedOpening(record.result, line)),
       )
       // The window and the terms are those of the close. Each result has inputs of its own.
       const period = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed

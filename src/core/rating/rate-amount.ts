@@ -20,8 +20,7 @@ export function addsUp(terms: FrozenTerms, meter: string): boolean {
 
 /** How much of a rate's total makes one unit: 1, or for a level over time the milliseconds of `perTime`. */
 function unitOf(terms: FrozenTerms, rate: Rate, { share }: Inputs): bigint {
-  const aggregation: string = aggregationOf(terms, rate.meter).aggregation
-  if (aggregation !== "time_weighted") return 1n
+  if (aggregationOf(terms, rate.meter).aggregation !== "time_weighted") return 1n
   return BigInt({ cycle: share.cycleMs, day: DAY_MS, hour: HOUR_MS }[rate.perTime ?? "cycle"])
 }
 

@@ -3,6 +3,7 @@ import { namedAggregation, snapshotFacts } from "../digests/digest"
 import { Aggregation } from "../events/selection"
 import type { Measure } from "../events/selection"
 import { propertyFilter } from "../input"
+import { Carried, carriedFacts } from "../levels/carried"
 import { exactNumber } from "../numbers"
 import { instant } from "../output"
 import { iso } from "../time"
@@ -36,6 +37,7 @@ export const UsageLine = Aggregation.partial().extend({
   from: instant.optional().describe("Where it starts after its period does, because a rate was added then."),
   quantity: z.int(),
   eventCount: z.int(),
+  ...Carried.shape,
   usageDigest: z.string(),
   amount: z.int(),
   pricing: Pricing.nullable(),
@@ -72,6 +74,11 @@ export function hasLine({ rate }: LineSelection, { eventCount }: Pick<Measure, "
   return rate !== null || eventCount > 0
 }
 
+/** A level over time is priced by its exact integral, so that it is divided only once. */
+export function pricedTotal({ total, integral }: Pick<Measure, "total" | "integral">): bigint {
+  return integral ?? total
+}
+
 /** What a whole period comes to. It needs no more than `totals[i]`, the total of `terms.rates[i]`. */
 export function chargesOf(rules: Rules, totals: bigint[]): Charges {
   switch (rules.version) {
@@ -86,11 +93,12 @@ export function chargesOf(rules: Rules, totals: bigint[]): Charges {
 export function previewLinesOf(
   period: Rules & Pick<Window, "from">,
   selections: LineSelection[],
-  measures: Pick<Measure, "total" | "eventCount">[],
+  measures: Pick<Measure, "total" | "eventCount" | "integral" | "openings">[],
 ): PreviewLine[] {
   const { before, rates, after } = chargesOf(
     period,
-    measures.map(({ total }) => total),
+    // Version 1 knows no units of time, so it prices the mean level.
+    measures.map((measure) => (period.version === 1 ? measure.total : pricedTotal(measure))),
   )
   const usage = selections.flatMap((selection, index): PreviewUsageLine[] => {
     if (!hasLine(selection, measures[index])) return []
@@ -105,6 +113,7 @@ export function previewLinesOf(
         ...namedAggregation(selection),
         quantity: exactNumber(total, `The total of "${selection.meter}"`),
         eventCount,
+        ...carriedFacts(selection, measures[index]),
         ...(selection.rate === null ? { amount: 0, pricing: null } : rates[selection.rate]),
       },
     ]

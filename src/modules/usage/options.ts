@@ -20,6 +20,7 @@ const meterSchema = z
   .strictObject({
     aggregation: z.enum(AGGREGATIONS).default("sum"),
     property: input.propertyName.optional(),
+    carry: z.boolean().optional(),
     quantity: z
       .union(
         [input.propertyName, z.literal(1)],
@@ -38,6 +39,18 @@ const meterSchema = z
     path: ["decimals"],
     error: "must be 0 for a count of distinct values",
   })
+  .refine(({ aggregation, carry }) => !carry || !["sum", "unique"].includes(aggregation), {
+    path: ["carry"],
+    error: 'is for the aggregations "max" and "latest"',
+  })
+  .refine(({ aggregation, carry }) => aggregation !== "time_weighted" || carry !== false, {
+    path: ["carry"],
+    error: "cannot be false, since a time-weighted meter always carries",
+  })
+  .transform(({ carry, ...meter }) => ({
+    ...meter,
+    ...((carry || meter.aggregation === "time_weighted") && { carry: true as const }),
+  }))
 
 const billingSchema = givenTermsSchema.extend({ closeDelayMs: z.int().nonnegative().optional() })
 

@@ -1,9 +1,9 @@
-import type { BreakdownCell, BreakdownQuery, SinkMeasure, SinkSelection } from "../../modules/usage/log/sink"
+import { hash } from "node:crypto"
+import type { LineGroup, SinkMeasure, SinkSelection } from "../../modules/usage/log/sink"
 import type { Committed } from "../../modules/usage/log/external/event-store"
 import type { Connection } from "./connection"
-import { CANONICAL_PROPERTIES, propertyText, roundDown, selected, totalOf } from "./sql"
-
-const SELECTIONS_AT_ONCE = 4
+import { linesOf, totalLines } from "./lines"
+import { CANONICAL_PROPERTIES, selected, totalOf } from "./sql"
 
 const bigEndian = (integer: string): string => `reinterpretAsFixedString(byteSwap(${integer}))`
 const inOrder = (part: string, by: string): string =>
@@ -15,46 +15,35 @@ const LEAF = `concat(${bigEndian("occurred_ms")}, unhex(key), ${bigEndian("quant
 // Each level of the tree passes these up: events, total, first and last instant, last sequence number, and arrivals.
 const FIGURES = "sum(f.1), sum(f.2), min(f.3), max(f.4), max(f.5), sum(f.6)"
 
-/** Hashes travel as hex, since ClickHouse drops a fixed string's trailing zero bytes when it makes it a string. */
-function subjectRoots(where: string): string {
-  const minutes = `SELECT subject, intDiv(occurred_ms, 60000) AS minute,
+/** The figures and hashes of each value of `owner`: a subject, or a line of a bill. */
+function rootsBy(owner: string, where: string): string {
+  // Hashes travel as hex, since ClickHouse drops a fixed string's trailing zero bytes when it makes it a string.
+  const minutes = `SELECT ${owner} AS owner, intDiv(occurred_ms, 60000) AS minute,
       (count(), sum(toInt128(quantity)), min(occurred_ms), max(occurred_ms), max(sequence),
         sum(toInt128(sequence + recorded_ms))) AS f,
       hex(SHA256(arrayStringConcat(arraySort(groupArray(${LEAF})), '\\n'))) AS minute_hash
-    FROM usage_events WHERE ${where} GROUP BY subject, minute`
-  const hours = `SELECT subject, toInt32(intDiv(minute, 60)) AS hour, (${FIGURES}) AS of_hour,
+    FROM usage_events WHERE ${where} GROUP BY owner, minute`
+  const hours = `SELECT owner, toInt32(intDiv(minute, 60)) AS hour, (${FIGURES}) AS of_hour,
       hex(SHA256(unhex(${inOrder("minute_hash", "minute")}))) AS hour_hash
-    FROM (${minutes}) GROUP BY subject, hour`
-  return `SELECT subject, (${FIGURES}) AS of_subject, hex(SHA256(unhex(${inOrder("hour_hash", "hour")}))) AS subject_root,
-      ${inOrder(`concat(hex(${bigEndian("hour")}), hour_hash)`, "hour")} AS subject_hours
-    FROM (SELECT *, of_hour AS f FROM (${hours})) GROUP BY subject`
+    FROM (${minutes}) GROUP BY owner, hour`
+  const owners = `SELECT owner, (${FIGURES}) AS of_owner,
+      hex(SHA256(unhex(${inOrder("hour_hash", "hour")}))) AS owner_root,
+      ${inOrder(`concat(hex(${bigEndian("hour")}), hour_hash)`, "hour")} AS owner_hours
+    FROM (SELECT *, of_hour AS f FROM (${hours})) GROUP BY owner`
+  return `(SELECT *, of_owner AS f FROM (${owners}))`
 }
+
+const FIGURES_AS_JSON = "(sum(f.1), toString(sum(f.2)), min(f.3), max(f.4), max(f.5), toString(sum(f.6)))"
 
 type Measured = { figures: [number, string, number, number, number, string]; root: string; hours: string }
 
-async function measureOne(
-  connection: Connection,
-  selection: SinkSelection,
-  committed: Committed,
-): Promise<SinkMeasure> {
-  const where = selected(selection, committed)
-  const tree =
-    selection.subject === null
-      ? `hex(SHA256(${inOrder("concat(subject, '\\x1f', unhex(subject_root))", "subject")})) AS root, '' AS hours`
-      : "if(count() = 0, hex(SHA256('')), any(subject_root)) AS root, any(subject_hours) AS hours"
-  const [{ figures, root, hours }] = await connection.rows<Measured>(
-    `SELECT (sum(f.1), toString(sum(f.2)), min(f.3), max(f.4), max(f.5), toString(sum(f.6))) AS figures, ${tree}
-     FROM (SELECT *, of_subject AS f FROM (${subjectRoots(where)}))`,
-  )
+const NO_EVENTS: Measured = { figures: [0, "0", 0, 0, 0, "0"], root: hash("sha256", ""), hours: "" }
+
+/** Its `total` is the sum. */
+function toMeasure({ figures, root, hours }: Measured): SinkMeasure {
   const [eventCount, sum, first, last, lastSequence, arrivals] = figures
-  const [{ total }] =
-    selection.aggregation === "sum" || eventCount === 0
-      ? [{ total: sum }]
-      : await connection.rows<{ total: string }>(
-          `SELECT ${totalOf(selection, committed)} AS total FROM usage_events WHERE ${where}`,
-        )
   return {
-    total: BigInt(total),
+    total: BigInt(sum),
     eventCount,
     firstOccurredAt: eventCount > 0 ? first : null,
     lastOccurredAt: eventCount > 0 ? last : null,
@@ -65,41 +54,35 @@ async function measureOne(
   }
 }
 
-export async function measure(
-  connection: Connection,
-  selections: SinkSelection[],
-  committed: Committed,
-): Promise<SinkMeasure[]> {
-  const measures: SinkMeasure[] = []
-  for (let start = 0; start < selections.length; start += SELECTIONS_AT_ONCE) {
-    const some = selections.slice(start, start + SELECTIONS_AT_ONCE)
-    measures.push(
-      ...(await Promise.all(some.map((selection) => measureOne(connection, selection, committed)))),
-    )
-  }
-  return measures
+async function measureAllSubjects(connection: Connection, selection: SinkSelection, committed: Committed): Promise<SinkMeasure> {
+  const where = selected(selection, committed)
+  const [row] = await connection.rows<Measured>(
+    `SELECT ${FIGURES_AS_JSON} AS figures, '' AS hours,
+       hex(SHA256(${inOrder("concat(owner, '\\x1f', unhex(owner_root))", "owner")})) AS root
+     FROM ${rootsBy("subject", where)}`,
+  )
+  if (selection.aggregation === "sum") return toMeasure(row)
+  const [{ total }] = await connection.rows<{ total: string }>(
+    `SELECT ${totalOf(selection, committed)} AS total FROM usage_events WHERE ${where}`,
+  )
+  return { ...toMeasure(row), total: BigInt(total) }
 }
 
-type Cell = { edge: number; owner: string; texts: string[]; total: string; eventCount: number }
-
-export async function breakdown(
-  connection: Connection,
-  query: BreakdownQuery,
-  committed: Committed,
-): Promise<BreakdownCell[]> {
-  const { edges, bySubject, byProperties, limit } = query
-  const cells = await connection.rows<Cell>(
-    `SELECT ${roundDown("occurred_ms", edges)} AS edge, ${bySubject ? "subject" : "''"} AS owner,
-       CAST([${byProperties.map(propertyText)}], 'Array(String)') AS texts, ${totalOf(query, committed)} AS total,
-       count() AS eventCount
-     FROM usage_events WHERE ${selected(query, committed)} GROUP BY edge, owner, texts LIMIT ${limit}`,
+/** A total other than a sum takes a second pass, which is also one for all lines. */
+export async function measureLines(connection: Connection, group: LineGroup, committed: Committed): Promise<SinkMeasure[]> {
+  const { line, where } = linesOf(group, committed)
+  const rows = await connection.rows<Measured & { owner: number }>(
+    `SELECT owner, ${FIGURES_AS_JSON} AS figures, any(owner_root) AS root, any(owner_hours) AS hours
+     FROM ${rootsBy(line, where)} GROUP BY owner`,
   )
-  const buckets = new Map(edges.map((edge, index) => [edge, index]))
-  return cells.map(({ edge, owner, texts, total, eventCount }) => ({
-    bucket: buckets.get(edge)!,
-    subject: bySubject ? owner : null,
-    values: texts.map((text) => JSON.parse(text) as unknown),
-    total: BigInt(total),
-    eventCount,
-  }))
+  const byLine = new Map(rows.map((row) => [row.owner, row]))
+  const measures = group.map((_, index) => toMeasure(byLine.get(index) ?? NO_EVENTS))
+  if (group[0].aggregation === "sum" || rows.length === 0) return measures
+  const totals = await totalLines(connection, group, committed)
+  return measures.map((measure, index) => ({ ...measure, total: totals[index].total }))
+}
+
+export async function measure(connection: Connection, selection: SinkSelection, committed: Committed): Promise<SinkMeasure> {
+  if (selection.subject === null) return measureAllSubjects(connection, selection, committed)
+  return (await measureLines(connection, [selection], committed))[0]
 }

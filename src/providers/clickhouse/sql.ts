@@ -44,13 +44,22 @@ export const CANONICAL_PROPERTIES = "replaceAll(properties, '\\n', '')"
 const memberStart = (name: string): string => `\n${canonicalJson(name)}:`
 const holds = (text: string): string => `position(properties, ${literal(text)}) > 0`
 
-/** The canonical JSON of a property, and `null` where an event lacks it. */
-export function propertyText(name: string): string {
-  const rest = `splitByString(${literal(memberStart(name))}, properties)[2]`
-  return `if(${holds(memberStart(name))}, splitByChar('\\n', ${rest})[1], 'null')`
+/** The canonical JSON of a property, and no text where an event lacks it. */
+export function memberText(name: string): string {
+  return `splitByChar('\\n', splitByString(${literal(memberStart(name))}, properties)[2])[1]`
 }
 
-function matching(filter: PropertyFilter): string {
+/** The same, with `null` where an event lacks it. */
+export function propertyText(name: string): string {
+  return `if(${holds(memberStart(name))}, ${memberText(name)}, 'null')`
+}
+
+/** The texts of these properties, as an array. */
+export function propertyTexts(names: string[]): string {
+  return `CAST([${names.map(propertyText)}], 'Array(String)')`
+}
+
+export function matching(filter: PropertyFilter): string {
   const members = Object.entries(filter).map(
     ([name, value]) => `${memberStart(name)}${canonicalJson(value)}\n`,
   )
@@ -82,14 +91,19 @@ export function selected(selection: SinkSelection, committed: Committed): string
     .join(" AND ")
 }
 
-/** The aggregate that gives a group's total, as text. A meter that is not a sum leaves out what is voided. */
-export function totalOf(selection: SinkSelection, committed: Committed): string {
+/** Whether an event counts on a meter that is not a sum: it is no correction, and none in its `line` names it. */
+export function standing(selection: SinkSelection, committed: Committed, line = "0"): string {
+  const isCorrection = holds(memberStart(CORRECTION_OF))
+  return `NOT ${isCorrection} AND (occurred_ms, ${line}, concat('"${KEY_PREFIX}', key, '"')) GLOBAL NOT IN (
+    SELECT occurred_ms, ${line}, ${propertyText(CORRECTION_OF)} FROM usage_events
+    WHERE ${selected(selection, committed)} AND ${isCorrection})`
+}
+
+/** The aggregate that gives a group's total, as text. */
+export function totalOf(selection: SinkSelection, committed: Committed, line?: string): string {
   // A sum of Int64 wraps around in silence.
   if (selection.aggregation === "sum") return "toString(sum(toInt128(quantity)))"
-  const isCorrection = holds(memberStart(CORRECTION_OF))
-  const stands = `NOT ${isCorrection} AND (occurred_ms, concat('"${KEY_PREFIX}', key, '"')) GLOBAL NOT IN (
-    SELECT occurred_ms, ${propertyText(CORRECTION_OF)} FROM usage_events
-    WHERE ${selected(selection, committed)} AND ${isCorrection})`
+  const stands = standing(selection, committed, line)
   if (selection.aggregation === "max") return `toString(maxIf(quantity, ${stands}))`
   if (selection.aggregation === "latest") return `toString(argMaxIf(quantity, (occurred_ms, key), ${stands}))`
   const value = propertyText(selection.property!)

@@ -2,7 +2,7 @@ import assert from "node:assert/strict"
 import { snapshotFacts } from "../../core/digests/digest"
 import type { PropertyFilter } from "../../core/input"
 import { canonicalJson } from "../../core/json"
-import { AGGREGATIONS, SUM } from "../../core/events/selection"
+import { SUM } from "../../core/events/selection"
 import type { Selection } from "../../core/events/selection"
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../core/time"
 import {
@@ -80,7 +80,7 @@ async function compareBreakdown(s: Scenario, events: SampleEvent[], selection: S
 }
 
 export const READING_CHECKS = [
-  ...AGGREGATIONS.map((aggregation) =>
+  ...(["sum", "max", "latest", "unique"] as const).map((aggregation) =>
     check(
       `gives the totals, digests and breakdown of a "${aggregation}" meter, before and after corrections`,
       async (s) => {

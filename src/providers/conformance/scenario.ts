@@ -40,6 +40,9 @@ export const conformanceOptions = {
     max: { aggregation: "max" as const },
     latest: { aggregation: "latest" as const },
     unique: { aggregation: "unique" as const, property: "user" },
+    carried_max: { aggregation: "max" as const, carry: true },
+    carried_latest: { aggregation: "latest" as const, carry: true },
+    time_weighted: { aggregation: "time_weighted" as const },
   },
   billing: {
     currency: "usd",

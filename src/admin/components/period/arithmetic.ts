@@ -67,6 +67,7 @@ function usageSteps(words: Words, rated: Rated, line: PreviewUsageLine): Steps {
     return `${units(count)} × ${amount(unitAmount)}${per}${flatAmount ? ` + ${amount(flatAmount)}` : ""}`
   })
   return [
+    line.opening && t("lines.carried", { level: units(line.opening.quantity) }),
     pricing.netNegative && t("lines.netNegative"),
     overTime && t(`lines.overTime.${overTime.per}`, { quantity: units(overTime.quantity) }),
     !!prior?.quantity && t("lines.prior", { quantity: units(prior.quantity) }),

@@ -199,7 +199,9 @@ export class Audit {
     const { database, log } = this.context
     const source = { before, fromRows: true }
     const [period] = await withPriorUsage(database.reads, log, [stated], source)
-    if (now.lastSequence < before && canonicalJson(period) === canonicalJson(now.period)) return now
+    // A later event can change an opening level and yet lie in no line.
+    const isWhole = now.lastSequence < before && !usageLines(now.lines).some(({ carry }) => carry)
+    if (isWhole && canonicalJson(period) === canonicalJson(now.period)) return now
     return { ...(await rateFromLog(database.reads, log, [period], source))[0], period }
   }
 

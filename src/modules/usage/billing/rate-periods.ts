@@ -1,6 +1,6 @@
 import { UsageError } from "../../../core/errors"
 import { addsUp } from "../../../core/rating/rate-amount"
-import { lineSelections } from "../../../core/rating/rating"
+import { lineSelections, pricedTotal } from "../../../core/rating/rating"
 import type { LineSelection, PreviewLine, RatedPeriod } from "../../../core/rating/rating"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
@@ -54,7 +54,7 @@ export async function withPriorUsage(
     if (!period.inputs?.prior) return period
     const totals = selections[index].map((selection) => {
       if (!selection) return null
-      const { total } = measured.get(selection)!
+      const total = pricedTotal(measured.get(selection)!)
       // Corrections that outweighed the usage were priced as zero, and leave nothing to count on from.
       return String(total > 0n ? total : 0n)
     })

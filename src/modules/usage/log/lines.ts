@@ -1,4 +1,5 @@
 import type { Sql } from "../database/sql"
+import { byOwner } from "./by-owner"
 import type { LineGroup, LineTotal, SinkMeasure, UsageSink } from "./sink"
 
 type Reader = Pick<UsageSink, "measure" | "measureLines" | "totalLines">
@@ -30,9 +31,14 @@ export function measureBills(
   return byMeter(bounded, (groups) => measureGroups(sql, log, groups, { fromRows }))
 }
 
+/** Each line of such a meter has a level of its own, which only `measure` follows. */
+const carries = ([line]: LineGroup): boolean => line.carry === true
+
 /** These two ask any sink, also one that only has `measure`. */
 export function totalGroups(sql: Sql, sink: Reader, groups: LineGroup[]): Promise<LineTotal[][]> {
-  return sink.totalLines?.(sql, groups) ?? measureGroups(sql, sink, groups, { fromRows: false })
+  return byOwner(groups, carries, (carried, own): Promise<LineTotal[][]> =>
+    sink.totalLines && !carried ? sink.totalLines(sql, own) : measureGroups(sql, sink, own, { fromRows: false }),
+  )
 }
 
 export function measureGroups(
@@ -41,7 +47,9 @@ export function measureGroups(
   groups: LineGroup[],
   source: Source,
 ): Promise<SinkMeasure[][]> {
-  return sink.measureLines?.(sql, groups, source) ?? measureEachLine(sql, sink, groups, source)
+  return byOwner(groups, carries, (carried, own) =>
+    sink.measureLines && !carried ? sink.measureLines(sql, own, source) : measureEachLine(sql, sink, own, source),
+  )
 }
 
 export async function measureEachLine(

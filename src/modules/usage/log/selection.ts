@@ -16,7 +16,7 @@ export function selectionOf(
   options: UsageOptions,
   { meter, subject, from, to, properties, except = [] }: Asked,
 ): Selection {
-  const { aggregation, property } = meterOptions(options, meter)
+  const { aggregation, property, carry } = meterOptions(options, meter)
   const match = filterOrNull(properties)
-  return { meter, subject: subject ?? null, from, to, match, except, aggregation, property }
+  return { meter, subject: subject ?? null, from, to, match, except, aggregation, property, carry }
 }

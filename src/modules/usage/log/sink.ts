@@ -1,6 +1,7 @@
 import type { RollupCheck } from "../../../contracts/reading"
 import type { AppendStatus, EventFacts, KeyedEvent } from "../../../core/events/event"
 import type { Measure, Selection } from "../../../core/events/selection"
+import type { Changes } from "../../../core/levels/level"
 import type { Sql } from "../database/sql"
 
 /** The sink will never take these events, so a retry is useless: the batch is split to find the offender. */
@@ -36,7 +37,7 @@ export type SinkMeasure = Measure & {
  */
 export type LineGroup = SinkSelection[]
 
-export type LineTotal = Pick<Measure, "total" | "eventCount">
+export type LineTotal = Pick<Measure, "total" | "eventCount" | "integral" | "openings">
 
 export type EventQuery = SinkSelection & {
   after: { occurredAt: number; key: string } | null
@@ -64,6 +65,23 @@ export type BreakdownCell = {
   values: unknown[]
   total: bigint
   eventCount: number
+  /** On a time-weighted meter. */
+  integral?: bigint
+}
+
+/** Asks for the cells of a meter that carries. They are always split by subject, since each has a level of its own. */
+export type LevelQuery = SinkSelection & Omit<BreakdownQuery, "bySubject">
+
+/** The bucket of all that comes before a window. */
+export const OPENING = -1
+
+/** Of the bucket `OPENING`, only `changes.last` is read. `source` is null unless it is asked for. */
+export type LevelCell = Pick<BreakdownCell, "bucket" | "values" | "eventCount"> & {
+  subject: string
+  source: string | null
+  lastSequence: number
+  /** Null when every event is a correction or is voided by one. */
+  changes: Changes | null
 }
 
 /** Where the log of some meters lives. Each method is given the host's Postgres, to use or to ignore. */

@@ -1,4 +1,5 @@
 import type { PlanAssignment } from "../../../contracts/periods"
+import { namedAggregation } from "../../../core/digests/digest"
 import { lacksCurrency } from "../../../core/rating/term-rules"
 import { NO_CURRENCY } from "../../../core/rating/terms"
 import type { FrozenTerms, Quota, Terms } from "../../../core/rating/terms"
@@ -40,7 +41,7 @@ export class Plans {
   private withAggregations(terms: Terms): FrozenTerms {
     const meters = Object.entries(this.options.meters)
       .filter(([, { aggregation }]) => aggregation !== "sum")
-      .map(([meter, { aggregation, property }]) => [meter, { aggregation, property }])
+      .map(([meter, settings]) => [meter, namedAggregation(settings)])
     const decimals = Object.entries(this.options.meters)
       .filter(([, { decimals }]) => decimals)
       .map(([meter, { decimals }]) => [meter, decimals])

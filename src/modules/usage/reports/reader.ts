@@ -88,7 +88,7 @@ export class Reader {
       )
     }
     const instants = edges.map(iso)
-    const rows = cells.map(({ bucket, subject, values, total, eventCount }) => {
+    const rows = cells.map(({ bucket, subject, values, total, eventCount, integral }) => {
       const entries = groupBy.map((name) => [
         name,
         name === "subject" ? subject : values[named.indexOf(name)],
@@ -99,6 +99,7 @@ export class Reader {
         group: entries.length > 0 ? Object.fromEntries(entries) : null,
         total: exactNumber(total, `A total of "${request.meter}"`),
         eventCount,
+        ...(integral !== undefined && { integral: String(integral) }),
       }
       return { row, order: row.from + canonicalJson(entries.map(([, value]) => value)) }
     })

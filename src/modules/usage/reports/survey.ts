@@ -78,7 +78,7 @@ async function surveyMeter(
     }
   }
 
-  const unbilled = await findUnbilled(context, meter, month, used)
+  const unbilled = await findUnbilled(context, meter, month, used.filter(({ eventCount }) => eventCount > 0))
   for (const reason of ["no_period", "no_rate"] as const) {
     const own = unbilled.filter((one) => one.reason === reason).sort((a, b) => b.eventCount - a.eventCount)
     if (own.length === 0) continue
@@ -97,7 +97,9 @@ export async function surveyMonth(context: Context, month: Window): Promise<Surv
   const sql = context.database.reads
   const survey: Survey = { at: await databaseNow(sql), meters: [] }
   const elsewhere = await context.log.externalMeters(sql)
-  for (const meter of new Set([...elsewhere, ...(await readDays(sql, month)).keys()])) {
+  // A level can be held through a month that has no events.
+  const carried = Object.entries(context.options.meters).flatMap(([meter, { carry }]) => (carry ? meter : []))
+  for (const meter of new Set([...elsewhere, ...carried, ...(await readDays(sql, month)).keys()])) {
     const found = await surveyMeter(context, meter, month, isLive(context.options, elsewhere, meter))
     if (found) survey.meters.push(found)
   }

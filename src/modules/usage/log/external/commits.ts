@@ -65,7 +65,8 @@ export async function insertAndCommit(
        select $1, subject_id, ids[meter] from meters, unnest($4::integer[], $5::integer[]) as s(subject_id, meter)
        on conflict do nothing
      )
-     select usage_commit_insert($2), usage_mark_late($4, $6, $7, nextval('usage_sequence'))`,
+     select usage_commit_insert($2), usage_mark_late(
+       $4, array(select ids[meter] from meters, unnest($5::integer[]) as meter), $6, $7, nextval('usage_sequence'))`,
     [
       sinkId,
       insert,

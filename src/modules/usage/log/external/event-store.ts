@@ -2,6 +2,10 @@ import type {
   BreakdownCell,
   BreakdownQuery,
   EventQuery,
+  LevelCell,
+  LevelQuery,
+  LineGroup,
+  LineTotal,
   SinkMeasure,
   SinkSelection,
   StoredEvent,
@@ -24,6 +28,12 @@ export interface EventStore {
   find(keys: string[], committed: Committed): Promise<StoredEvent[]>
   list(query: EventQuery, committed: Committed): Promise<StoredEvent[]>
   measure(selections: SinkSelection[], committed: Committed): Promise<SinkMeasure[]>
+  /** What `measure` would give for each line, from one pass over each group's events. */
+  measureLines?(groups: LineGroup[], committed: Committed): Promise<SinkMeasure[][]>
+  /** The same without hashes, for amounts so far. */
+  totalLines?(groups: LineGroup[], committed: Committed): Promise<LineTotal[][]>
+  /** Without it, a meter that carries is read through `list`, from its first event on. */
+  levels?(queries: LevelQuery[], committed: Committed): Promise<LevelCell[][]>
   breakdown(query: BreakdownQuery, committed: Committed): Promise<BreakdownCell[]>
   /** Of the subject's rows with a sequence below `sequence`, committed or not, those that occurred before `before`. */
   clearMetadata(subject: string, sequence: number, before: number): Promise<void>

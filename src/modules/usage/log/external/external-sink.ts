@@ -5,15 +5,22 @@ import type {
   BreakdownCell,
   BreakdownQuery,
   EventQuery,
+  LineGroup,
+  LineTotal,
   SinkMeasure,
   SinkSelection,
   StoredEvent,
   UsageSink,
 } from "../sink"
+import { breakdownOfLevels, measureWithLevels } from "../levels"
+import { measureEachLine } from "../lines"
 import { insertAndCommit, readCommitted } from "./commits"
 import { applyCutoffs, lockSubjectsOf } from "./cutoffs"
 import { Deletions } from "./deletions"
 import type { Committed, EventStore } from "./event-store"
+import { levelsIn } from "./store-levels"
+
+const subjectsOf = (selections: SinkSelection[]): (string | null)[] => [...new Set(selections.map(({ subject }) => subject))]
 
 /** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and stores no event. */
 export class ExternalSink implements UsageSink {
@@ -82,17 +89,33 @@ export class ExternalSink implements UsageSink {
   }
 
   async measure(sql: Sql, selections: SinkSelection[]): Promise<SinkMeasure[]> {
-    await this.finishDeletions(
-      sql,
-      selections.map(({ subject }) => subject),
-      false,
+    await this.finishDeletions(sql, subjectsOf(selections), false)
+    const committed = await this.committed(sql)
+    return this.watched(
+      measureWithLevels(selections, {
+        measure: (own) => this.store.measure(own, committed),
+        levels: (own) => levelsIn(this.store, own, committed),
+      }),
     )
-    return this.watched(this.store.measure(selections, await this.committed(sql)))
+  }
+
+  async measureLines(sql: Sql, groups: LineGroup[]): Promise<SinkMeasure[][]> {
+    if (!this.store.measureLines) return measureEachLine(sql, this, groups, { fromRows: true })
+    await this.finishDeletions(sql, subjectsOf(groups.flat()), false)
+    return this.watched(this.store.measureLines(groups, await this.committed(sql)))
+  }
+
+  async totalLines(sql: Sql, groups: LineGroup[]): Promise<LineTotal[][]> {
+    if (!this.store.totalLines) return this.measureLines(sql, groups)
+    await this.finishDeletions(sql, subjectsOf(groups.flat()), false)
+    return this.watched(this.store.totalLines(groups, await this.committed(sql)))
   }
 
   async breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
     await this.finishDeletions(sql, [query.subject], false)
-    return this.store.breakdown(query, await this.committed(sql))
+    const committed = await this.committed(sql)
+    if (!query.carry) return this.store.breakdown(query, committed)
+    return breakdownOfLevels(query, (own) => levelsIn(this.store, own, committed))
   }
 
   /** From Postgres, so that a subject with no events here is billed while the store is down. */

@@ -17,7 +17,7 @@ export function restoreInto(id: string, sink: UsageSink): Restore {
 async function restoreIntoPostgres(transaction: Sql, events: StoredEvent[]): Promise<void> {
   await freezePlacements(transaction)
   await transaction.query("select usage_meter_ids($1)", [[...new Set(events.map(({ meter }) => meter))]])
-  const [touched] = await transaction.query<Record<"ids" | "instants", number[] | null>>(
+  const [touched] = await transaction.query<Record<"ids" | "meters" | "instants", number[] | null>>(
     `with given as materialized (
        select usage_subject_id(subject) as subject_id, usage_meter_id(meter) as meter_id, "occurredAt" as occurred_ms,
          quantity, sequence, "recordedAt" as recorded_ms, decode(substr(key, ${KEY_PREFIX.length + 1}), 'hex') as key,
@@ -27,17 +27,18 @@ async function restoreIntoPostgres(transaction: Sql, events: StoredEvent[]): Pro
      ), written as (
        insert into usage_log (subject_id, meter_id, occurred_ms, quantity, sequence, recorded_ms, key, source, properties)
        select subject_id, meter_id, occurred_ms, quantity, sequence, recorded_ms, key, source, properties from given
-       on conflict (key) do nothing returning key, subject_id, occurred_ms
+       on conflict (key) do nothing returning key, subject_id, meter_id, occurred_ms
      ), annotated as (
        insert into usage_metadata (subject_id, occurred_ms, key, metadata)
        select subject_id, occurred_ms, key, metadata from given where metadata <> '' and key in (select key from written)
      )
-     select json_agg(subject_id) as ids, json_agg(occurred_ms) as instants from written`,
+     select json_agg(subject_id) as ids, json_agg(meter_id) as meters, json_agg(occurred_ms) as instants from written`,
     [JSON.stringify(events)],
   )
   // The log's trigger marked these periods with the events' old numbers, which a close under way would clear.
-  await transaction.query("select usage_mark_late($1, $2, $2, nextval('usage_sequence'))", [
+  await transaction.query("select usage_mark_late($1, $2, $3, $3, nextval('usage_sequence'))", [
     touched.ids,
+    touched.meters,
     touched.instants,
   ])
 }

@@ -3,6 +3,7 @@ import type { Sql } from "../../database/sql"
 import { POSTGRES_SINK } from "../../options"
 import { byOwner } from "../by-owner"
 import type { Dimension, EventLog, OfMeter } from "../event-log"
+import { breakdownOfLevels, measureWithLevels } from "../levels"
 import { measureEachLine } from "../lines"
 import type {
   BreakdownCell,
@@ -19,6 +20,7 @@ import { breakdown } from "./breakdown"
 import { TotalsCache } from "./cached-totals"
 import { clearMetadata, erase } from "./erase"
 import { find, list } from "./events"
+import { levels } from "./levels"
 import { measureLines, totalLines } from "./lines"
 import { measure, metersOf } from "./measure"
 import { checkRollups, hashFinishedHours } from "./rollups"
@@ -64,7 +66,8 @@ export class PostgresLog implements EventLog {
   }
 
   breakdown(sql: Sql, query: BreakdownQuery): Promise<BreakdownCell[]> {
-    return breakdown(this.unlessMoved(sql, [query]), query)
+    const guarded = this.unlessMoved(sql, [query])
+    return query.carry ? breakdownOfLevels(query, (own) => levels(guarded, own)) : breakdown(guarded, query)
   }
 
   metersOf(sql: Sql, subjects: string[]): Promise<string[][]> {
@@ -72,7 +75,11 @@ export class PostgresLog implements EventLog {
   }
 
   measure(sql: Sql, selections: SinkSelection[], source: { fromRows: boolean }): Promise<SinkMeasure[]> {
-    return measure(this.unlessMoved(sql, selections), selections, source)
+    const guarded = this.unlessMoved(sql, selections)
+    return measureWithLevels(selections, {
+      measure: (own) => measure(guarded, own, source),
+      levels: (own) => levels(guarded, own),
+    })
   }
 
   /** Lines without a filter are left to `measure`, which has their hours' hashes cached. */

@@ -22,11 +22,11 @@ begin
       largest = greatest(h.largest, excluded.largest),
       hash = null
   )
-  select array_agg(subject_id) as ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
+  select array_agg(subject_id) as ids, array_agg(meter_id) as meter_ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
     max(last_sequence) as sequence, exists (select from usage_period) as any_period
   into touched from hours;
   if touched.any_period then
-    perform usage_mark_late(touched.ids, touched.firsts, touched.lasts, touched.sequence);
+    perform usage_mark_late(touched.ids, touched.meter_ids, touched.firsts, touched.lasts, touched.sequence);
   end if;
   return null;
 end $$;
