@@ -66,10 +66,16 @@ test("splits events between rates as Postgres does, whatever they filter on and 
 
   async function linesIn({ sql }: typeof ledger, usage: UsageModuleService) {
     const events = meters.flatMap((meter) => sample(meter, "acme", 150))
-    await usage.record(events.map((event) => ({ ...event, occurredAt: iso(event.occurredAt) })), wait)
-    for (const event of events.filter((_, index) => index % 150 === 7)) await usage.correct({ key: event.key })
+    await usage.record(
+      events.map((event) => ({ ...event, occurredAt: iso(event.occurredAt) })),
+      wait,
+    )
+    for (const event of events.filter((_, index) => index % 150 === 7))
+      await usage.correct({ key: event.key })
     const { id } = await usage.openPeriod({ subject: "acme", ...PERIOD })
-    await sql("update usage_period set terms = jsonb_set(terms::jsonb, '{rates}', $1)", [JSON.stringify(rates)])
+    await sql("update usage_period set terms = jsonb_set(terms::jsonb, '{rates}', $1)", [
+      JSON.stringify(rates),
+    ])
     const { lines } = await usage.previewPeriod(id)
     return [lines, (await usage.closePeriod({ subject: "acme", ...PERIOD })).result.lines]
   }

@@ -10,9 +10,12 @@ import plain from "./plain-store"
 const createDatabases = useClickHouse()
 const resolve = providerFromSource(path.join(__dirname, "plain-store.ts"), plain)
 
-test.each([...LEVEL_CHECKS, LEDGER_CHECKS[0]])("a store without the optional methods $name", async ({ run }) => {
-  const { ledger, clickhouse } = await createDatabases()
-  const providers = [{ resolve, id: "plain", options: clickhouse.options }]
-  await run((await ledger.start({ ...conformanceOptions, providers, sink: "plain" })).usage)
-  expect(await ledger.sql("select from usage_log")).toEqual([])
-})
+test.each([...LEVEL_CHECKS, LEDGER_CHECKS[0]])(
+  "a store without the optional methods $name",
+  async ({ run }) => {
+    const { ledger, clickhouse } = await createDatabases()
+    const providers = [{ resolve, id: "plain", options: clickhouse.options }]
+    await run((await ledger.start({ ...conformanceOptions, providers, sink: "plain" })).usage)
+    expect(await ledger.sql("select from usage_log")).toEqual([])
+  },
+)

@@ -87,7 +87,10 @@ describe("seats that carry over", () => {
   })
 
   it("do not reach a period that opened before the meter carried", async () => {
-    const before = await ledger.start({ plans: { seats: plans.seats }, meters: { seats: { aggregation: "max" } } })
+    const before = await ledger.start({
+      plans: { seats: plans.seats },
+      meters: { seats: { aggregation: "max" } },
+    })
     await set("seats", "03-03", 2)
     await life.at("04-01")
     await before.usage.subscribe({ subject: life.subject, plan: "seats" })

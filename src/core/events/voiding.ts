@@ -21,7 +21,8 @@ export class VoidFilter<Event extends Voidable> {
   flush(): void {
     const voided = new Set<unknown>()
     for (const { key, properties } of this.atLastInstant) {
-      if (properties && Object.hasOwn(properties, CORRECTION_OF)) voided.add(key).add(properties[CORRECTION_OF])
+      if (properties && Object.hasOwn(properties, CORRECTION_OF))
+        voided.add(key).add(properties[CORRECTION_OF])
     }
     for (const event of this.atLastInstant) if (!voided.has(event.key)) this.count(event)
     this.atLastInstant = []

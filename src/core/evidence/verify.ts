@@ -108,7 +108,9 @@ class Replay {
     const earlier: PeriodResult[] = []
     return this.stated.flatMap((record, revision) => {
       const measures = selections.map((line) =>
-        (this.tallies.get(selectionId(line))?.[revision] ?? new Tally(line)).finish(statedOpening(record.result, line)),
+        (this.tallies.get(selectionId(line))?.[revision] ?? new Tally(line)).finish(
+          statedOpening(record.result, line),
+        ),
       )
       // The window and the terms are those of the close. Each result has inputs of its own.
       const period = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed

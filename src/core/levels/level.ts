@@ -59,7 +59,8 @@ function later(left: LevelEvent | null, right: LevelEvent | null): LevelEvent | 
 export function levelTotal({ aggregation }: Aggregation, window: Window, stretches: Stretch[]): LevelTotal {
   // The window of a rate that was added too late to apply is empty, and no level is held in it.
   const held = window.from < window.to ? stretches : []
-  if (aggregation === "latest") return { total: BigInt(held.map(closingOf).reduce(later, null)?.quantity ?? 0) }
+  if (aggregation === "latest")
+    return { total: BigInt(held.map(closingOf).reduce(later, null)?.quantity ?? 0) }
   if (aggregation === "max")
     return { total: BigInt(held.reduce((peak, stretch) => Math.max(peak, peakOf(stretch, window)), 0)) }
   const integral = held.reduce((sum, stretch) => sum + integralOf(stretch, window), 0n)

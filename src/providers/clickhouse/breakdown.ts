@@ -3,7 +3,14 @@ import type { Committed } from "../../modules/usage/log/external/event-store"
 import type { Connection } from "./connection"
 import { propertyTexts, roundDown, selected, totalOf } from "./sql"
 
-type Cell = { edge: number; owner: string; origin: string; texts: string[]; total: string; eventCount: number }
+type Cell = {
+  edge: number
+  owner: string
+  origin: string
+  texts: string[]
+  total: string
+  eventCount: number
+}
 
 export async function breakdown(
   connection: Connection,

@@ -3,7 +3,7 @@ import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client"
 import { UsageError } from "../../core/errors"
 import { RejectedDataError } from "../../modules/usage/log/sink"
 import type { Options } from "./options"
-import { settingsFor } from "./settings"
+import { SETTINGS_FOR_SHARDS, settingsFor } from "./settings"
 
 export const LONG_TIMEOUT_MS = 10 * 60_000
 
@@ -45,7 +45,7 @@ export class Connection {
 
   rows<Row>(query: string, patience: Patience = "long"): Promise<Row[]> {
     return this.request(patience, async (client, abort_signal) =>
-      (await client.query({ query, format: "JSONEachRow", abort_signal })).json<Row>(),
+      (await client.query({ query: this.forShards(query), format: "JSONEachRow", abort_signal })).json<Row>(),
     )
   }
 
@@ -57,12 +57,16 @@ export class Connection {
 
   async insert(table: string, rows: Readable): Promise<void> {
     await this.request("insert", (client, abort_signal) =>
-      client.insert({ table, values: rows, format: "TabSeparated", abort_signal }),
+      client.insert({ table: this.forShards(table), values: rows, format: "TabSeparated", abort_signal }),
     )
   }
 
   async close(): Promise<void> {
     await (await this.client)?.close()
+  }
+
+  private forShards(statement: string): string {
+    return this.options.cluster ? `${statement} ${SETTINGS_FOR_SHARDS}` : statement
   }
 
   private async request<Result>(

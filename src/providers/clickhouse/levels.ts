@@ -18,7 +18,11 @@ const BEFORE = -1
 const INTEGRAL = `arraySum(arrayMap((one, next) -> toInt128(one.3) * (next.1 - one.1), arrayPopBack(
   arraySort(groupArrayIf((occurred_ms, key, quantity), stands AND edge != ${BEFORE})) AS steps), arrayPopFront(steps)))`
 
-export async function levels(connection: Connection, query: LevelQuery, committed: Committed): Promise<LevelCell[]> {
+export async function levels(
+  connection: Connection,
+  query: LevelQuery,
+  committed: Committed,
+): Promise<LevelCell[]> {
   const { edges, bySource, byProperties, limit } = query
   const history = { ...query, from: 0 }
   const rows = await connection.rows<Row>(

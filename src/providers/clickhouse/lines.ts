@@ -15,7 +15,9 @@ function firstLine(group: LineGroup, whole: SinkSelection): string {
   group.forEach(({ match, from, to }, position) => {
     const names = Object.keys(match ?? {}).sort()
     if (names.length === 0 || from > whole.from || to < whole.to) {
-      candidates.push(`if(occurred_ms >= ${from} AND occurred_ms < ${to} AND ${matching(match ?? {})}, ${position}, ${none})`)
+      candidates.push(
+        `if(occurred_ms >= ${from} AND occurred_ms < ${to} AND ${matching(match ?? {})}, ${position}, ${none})`,
+      )
       return
     }
     const texts = `concatWithSeparator('\\n', ${names.map(memberText)})`
@@ -36,7 +38,11 @@ export function linesOf(group: LineGroup, committed: Committed): Lines {
   return { line, where: `${selected(whole, committed)} AND ${line} < ${group.length}`, whole }
 }
 
-export async function totalLines(connection: Connection, group: LineGroup, committed: Committed): Promise<LineTotal[]> {
+export async function totalLines(
+  connection: Connection,
+  group: LineGroup,
+  committed: Committed,
+): Promise<LineTotal[]> {
   const { line, where, whole } = linesOf(group, committed)
   const rows = await connection.rows<{ line: number; total: string; eventCount: number }>(
     `SELECT ${line} AS line, ${totalOf(whole, committed, line)} AS total, count() AS eventCount

@@ -54,7 +54,11 @@ function toMeasure({ figures, root, hours }: Measured): SinkMeasure {
   }
 }
 
-async function measureAllSubjects(connection: Connection, selection: SinkSelection, committed: Committed): Promise<SinkMeasure> {
+async function measureAllSubjects(
+  connection: Connection,
+  selection: SinkSelection,
+  committed: Committed,
+): Promise<SinkMeasure> {
   const where = selected(selection, committed)
   const [row] = await connection.rows<Measured>(
     `SELECT ${FIGURES_AS_JSON} AS figures, '' AS hours,
@@ -69,7 +73,11 @@ async function measureAllSubjects(connection: Connection, selection: SinkSelecti
 }
 
 /** A total other than a sum takes a second pass, which is also one for all lines. */
-export async function measureLines(connection: Connection, group: LineGroup, committed: Committed): Promise<SinkMeasure[]> {
+export async function measureLines(
+  connection: Connection,
+  group: LineGroup,
+  committed: Committed,
+): Promise<SinkMeasure[]> {
   const { line, where } = linesOf(group, committed)
   const rows = await connection.rows<Measured & { owner: number }>(
     `SELECT owner, ${FIGURES_AS_JSON} AS figures, any(owner_root) AS root, any(owner_hours) AS hours
@@ -82,7 +90,11 @@ export async function measureLines(connection: Connection, group: LineGroup, com
   return measures.map((measure, index) => ({ ...measure, total: totals[index].total }))
 }
 
-export async function measure(connection: Connection, selection: SinkSelection, committed: Committed): Promise<SinkMeasure> {
+export async function measure(
+  connection: Connection,
+  selection: SinkSelection,
+  committed: Committed,
+): Promise<SinkMeasure> {
   if (selection.subject === null) return measureAllSubjects(connection, selection, committed)
   return (await measureLines(connection, [selection], committed))[0]
 }

@@ -1,4 +1,5 @@
 import type { ClickHouseSettings } from "@clickhouse/client"
+import { literal } from "./sql"
 
 // The user's profile may set anything. Its limits stay in force and fail a request. What would instead change an
 // answer, or lose a row in silence, is overridden here.
@@ -79,11 +80,11 @@ const REQUESTS: ClickHouseSettings = {
   max_bytes_before_external_group_by: String(256 * 2 ** 20),
 }
 
+const PINNED = { ...WHOLE_ANSWERS, ...USUAL_MEANINGS, ...WHOLE_INSERTS }
+
 export function settingsFor(cluster: string | undefined): ClickHouseSettings {
   return {
-    ...WHOLE_ANSWERS,
-    ...USUAL_MEANINGS,
-    ...WHOLE_INSERTS,
+    ...PINNED,
     ...REAL_DELETIONS,
     ...REQUESTS,
     // Also without `cluster`, since ClickHouse Cloud replicates plain tables.
@@ -91,3 +92,11 @@ export function settingsFor(cluster: string | undefined): ClickHouseSettings {
     ...(cluster && CONSISTENT_REPLICAS),
   }
 }
+
+/**
+ * A server passes a request's setting on to other shards only if it differs from its own profile, so their profiles
+ * would decide. What a statement itself sets reaches them all.
+ */
+export const SETTINGS_FOR_SHARDS = `SETTINGS ${Object.entries(PINNED).map(
+  ([name, value]) => `${name} = ${literal(String(value))}`,
+)}`

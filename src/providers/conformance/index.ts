@@ -8,4 +8,9 @@ export { conformanceOptions } from "./scenario"
 export type { ConformanceCheck } from "./scenario"
 
 /** What every sink must do. A check throws when it fails, so any test runner can run them, in any order. */
-export const conformanceChecks: ConformanceCheck[] = [...WRITING_CHECKS, ...READING_CHECKS, ...LEVEL_CHECKS, ...LEDGER_CHECKS]
+export const conformanceChecks: ConformanceCheck[] = [
+  ...WRITING_CHECKS,
+  ...READING_CHECKS,
+  ...LEVEL_CHECKS,
+  ...LEDGER_CHECKS,
+]

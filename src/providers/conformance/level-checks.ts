@@ -28,7 +28,10 @@ function standingOf(events: SampleEvent[], selection: Selection): SampleEvent[] 
 /** Each level with the time for which it is held in the window, worked out apart from the module's own code. */
 function heldIn(standing: SampleEvent[], { from, to }: Window): { event: SampleEvent; ms: number }[] {
   return standing
-    .map((event, index) => ({ event, ms: (standing[index + 1]?.occurredAt ?? to) - Math.max(from, event.occurredAt) }))
+    .map((event, index) => ({
+      event,
+      ms: (standing[index + 1]?.occurredAt ?? to) - Math.max(from, event.occurredAt),
+    }))
     .filter(({ event, ms }) => ms > 0 || event.occurredAt >= from)
 }
 
@@ -59,14 +62,24 @@ async function compareSnapshot(s: Scenario, events: SampleEvent[], selection: Se
 }
 
 /** Five days, of which the last two have no events. */
-async function compareBreakdown(s: Scenario, events: SampleEvent[], given: Selection, by?: "model"): Promise<void> {
+async function compareBreakdown(
+  s: Scenario,
+  events: SampleEvent[],
+  given: Selection,
+  by?: "model",
+): Promise<void> {
   const selection = { ...given, from: START + MINUTE_MS, to: START + 5 * DAY_MS }
   const { rows } = await s.usage.breakdown({ ...requestOf(selection), interval: "day", groupBy: by })
-  const groups = Map.groupBy(events, ({ properties }) => canonicalJson(by ? { [by]: properties?.[by] ?? null } : null))
+  const groups = Map.groupBy(events, ({ properties }) =>
+    canonicalJson(by ? { [by]: properties?.[by] ?? null } : null),
+  )
   const expected = [0, 1, 2, 3, 4].flatMap((day) => {
     const window = { from: Math.max(selection.from, START + day * DAY_MS), to: START + (day + 1) * DAY_MS }
     return [...groups.keys()].sort().flatMap((group) => {
-      const { total, eventCount, integral, openings } = expectedLevels(groups.get(group)!, { ...selection, ...window })
+      const { total, eventCount, integral, openings } = expectedLevels(groups.get(group)!, {
+        ...selection,
+        ...window,
+      })
       if (eventCount === 0 && openings!.every(({ quantity }) => quantity === 0)) return []
       const figures = { total: Number(total), eventCount, integral: integral?.toString() }
       return { from: iso(window.from), to: iso(window.to), group: JSON.parse(group) as unknown, ...figures }
@@ -76,30 +89,49 @@ async function compareBreakdown(s: Scenario, events: SampleEvent[], given: Selec
 }
 
 export const LEVEL_CHECKS = Object.entries(METERS).map(([meter, aggregation]) =>
-  check(`carries the levels of a "${aggregation}" meter into any window, before and after corrections`, async (s) => {
-    const { subject } = s
-    const selection: Selection = { ...WINDOWS[2], meter, aggregation, carry: true, subject, match: null, except: [] }
-    const events = sample(meter, subject, 80)
-    await recordSample(s, events)
-    await compareSnapshot(s, events, selection)
+  check(
+    `carries the levels of a "${aggregation}" meter into any window, before and after corrections`,
+    async (s) => {
+      const { subject } = s
+      const selection: Selection = {
+        ...WINDOWS[2],
+        meter,
+        aggregation,
+        carry: true,
+        subject,
+        match: null,
+        except: [],
+      }
+      const events = sample(meter, subject, 80)
+      await recordSample(s, events)
+      await compareSnapshot(s, events, selection)
 
-    // The opening level falls back, past a whole instant, to the event before.
-    const before = select(events, { ...selection, from: 0 })
-    for (const event of before.filter(({ occurredAt }) => occurredAt === before.at(-1)!.occurredAt))
-      events.push(await correct(s, event))
-    events.push(await correct(s, before.find(({ occurredAt }) => occurredAt > START + HOUR_MS)!))
-    for (const window of WINDOWS) await compareSnapshot(s, events, { ...selection, ...window })
-    await compareSnapshot(s, events, { ...selection, ...WINDOWS[1], match: { model: "large" } })
-    await compareBreakdown(s, events, selection, "model")
+      // The opening level falls back, past a whole instant, to the event before.
+      const before = select(events, { ...selection, from: 0 })
+      for (const event of before.filter(({ occurredAt }) => occurredAt === before.at(-1)!.occurredAt))
+        events.push(await correct(s, event))
+      events.push(
+        await correct(
+          s,
+          before.find(({ occurredAt }) => occurredAt > START + HOUR_MS)!,
+        ),
+      )
+      for (const window of WINDOWS) await compareSnapshot(s, events, { ...selection, ...window })
+      await compareSnapshot(s, events, { ...selection, ...WINDOWS[1], match: { model: "large" } })
+      await compareBreakdown(s, events, selection, "model")
 
-    // A property of their own sets these subjects apart from those of any other run.
-    const match = { run: subject }
-    const shared = [30, 17, 4].flatMap((count) =>
-      sample(meter, `${subject}-${count}`, count).map((event) => ({ ...event, properties: { ...event.properties, ...match } })),
-    )
-    await recordSample(s, shared)
-    const ofAll = { ...selection, subject: null, match }
-    for (const window of WINDOWS.slice(1, 3)) await compareSnapshot(s, shared, { ...ofAll, ...window })
-    await compareBreakdown(s, shared, ofAll)
-  }),
+      // A property of their own sets these subjects apart from those of any other run.
+      const match = { run: subject }
+      const shared = [30, 17, 4].flatMap((count) =>
+        sample(meter, `${subject}-${count}`, count).map((event) => ({
+          ...event,
+          properties: { ...event.properties, ...match },
+        })),
+      )
+      await recordSample(s, shared)
+      const ofAll = { ...selection, subject: null, match }
+      for (const window of WINDOWS.slice(1, 3)) await compareSnapshot(s, shared, { ...ofAll, ...window })
+      await compareBreakdown(s, shared, ofAll)
+    },
+  ),
 )

@@ -37,7 +37,9 @@ const carries = ([line]: LineGroup): boolean => line.carry === true
 /** These two ask any sink, also one that only has `measure`. */
 export function totalGroups(sql: Sql, sink: Reader, groups: LineGroup[]): Promise<LineTotal[][]> {
   return byOwner(groups, carries, (carried, own): Promise<LineTotal[][]> =>
-    sink.totalLines && !carried ? sink.totalLines(sql, own) : measureGroups(sql, sink, own, { fromRows: false }),
+    sink.totalLines && !carried
+      ? sink.totalLines(sql, own)
+      : measureGroups(sql, sink, own, { fromRows: false }),
   )
 }
 
@@ -48,7 +50,9 @@ export function measureGroups(
   source: Source,
 ): Promise<SinkMeasure[][]> {
   return byOwner(groups, carries, (carried, own) =>
-    sink.measureLines && !carried ? sink.measureLines(sql, own, source) : measureEachLine(sql, sink, own, source),
+    sink.measureLines && !carried
+      ? sink.measureLines(sql, own, source)
+      : measureEachLine(sql, sink, own, source),
   )
 }
 

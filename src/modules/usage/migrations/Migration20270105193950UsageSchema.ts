@@ -6,6 +6,7 @@ export class Migration20270105193950UsageSchema extends Migration {
     this.addSql(`
 set local check_function_bodies = off;
 
+drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_log_refuse_moved on usage_log;
 drop function usage_voided;
 drop function usage_subjects_in;
@@ -14,6 +15,7 @@ drop function usage_measure_subject;
 drop function usage_measure_selection;
 drop function usage_measure;
 drop type usage_measurement;
+drop function usage_mark_late;
 drop function usage_latest;
 drop function usage_hash_share;
 drop function usage_hash_in_parallel;
@@ -309,6 +311,12 @@ begin
   kept.last_sequence := logged.last_sequence;
 end $$;
 
+-- The named properties of an event as a JSON array, with null for one that it lacks.
+create or replace function usage_group_values(properties text, names text[]) returns jsonb language sql stable as $$
+  select case when cardinality(names) = 0 then '[]'
+    else (select jsonb_agg(nullif(properties, '')::jsonb -> name order by n) from unnest(names) with ordinality as t(name, n)) end
+$$;
+
 -- The rollup of the selected events of one hour.
 create or replace function usage_hash_hour(
   of_subject integer, of_meter integer, of_hour integer, from_ms bigint, to_ms bigint, before bigint,
@@ -458,6 +466,54 @@ create or replace function usage_leaf(occurred_ms bigint, key bytea, quantity bi
 returns bytea language sql stable
   as $$ select int8send(occurred_ms) || key || int8send(quantity) || textsend(source || E'\\x1f' || properties) $$;
 
+-- What events do to a level, for each subject, group and bucket. Bucket -1 is the last event before the window that
+-- no correction has voided. \`integral\` runs from a bucket's first such event to its last.
+create or replace function usage_level_cells(s usage_selection, edges bigint[], by_source boolean, by_properties text[])
+returns table (
+  subject_id integer, source text, group_values jsonb, bucket integer, event_count bigint, last_sequence bigint,
+  first_ms bigint, last_ms bigint, last_key bytea, last_level bigint, peak bigint, integral numeric
+) language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+#variable_conflict use_column
+declare
+  meter integer := usage_meter_id(s.meter);
+  history usage_selection := s;
+  subject_ids integer[];
+begin
+  history.from_ms := 0;
+  subject_ids := usage_subjects_in(history);
+
+  if by_source or cardinality(by_properties) > 0 then
+    return query
+      select distinct on (1, 2, 3) id, case when by_source then l.source end, usage_group_values(l.properties, by_properties),
+        -1, 1::bigint, 0::bigint, l.occurred_ms, l.occurred_ms, l.key, l.quantity, l.quantity, 0::numeric
+      from unnest(subject_ids) as id, usage_rows(id, meter, 0, s.from_ms, s.before, s.wanted, s.unwanted) l
+      where (l.occurred_ms, l.key) not in (select occurred_ms, key from usage_voided(subject_ids, meter, history))
+      order by 1, 2, 3, l.occurred_ms desc, l.key desc;
+  else
+    return query
+      select id, null, '[]'::jsonb, -1, 1::bigint, 0::bigint, l.occurred_ms, l.occurred_ms, l.key, l.quantity, l.quantity, 0::numeric
+      from unnest(subject_ids) as id, usage_opening(id, meter, s) l;
+  end if;
+
+  return query
+    with placed as (
+      select id, case when by_source then l.source end as source, usage_group_values(l.properties, by_properties) as group_values,
+        width_bucket(l.occurred_ms, edges) - 1 as bucket, l.occurred_ms, l.key, l.quantity, l.sequence,
+        (l.occurred_ms, l.key) not in (select occurred_ms, key from usage_voided(subject_ids, meter, s)) as stands
+      from unnest(subject_ids) as id, usage_rows(id, meter, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) l
+    ), held as (
+      select *, lead(occurred_ms) over (partition by id, source, group_values, bucket, stands order by occurred_ms, key) as until_ms
+      from placed
+    )
+    select id, source, group_values, bucket, count(*), max(sequence),
+      min(occurred_ms) filter (where stands), max(occurred_ms) filter (where stands),
+      (array_agg(key) filter (where stands and until_ms is null))[1], max(quantity) filter (where stands and until_ms is null),
+      max(quantity) filter (where stands), coalesce(sum(quantity::numeric * (until_ms - occurred_ms)) filter (where stands), 0)
+    from held group by 1, 2, 3, 4;
+end $$;
+
 -- The number of the first line that takes an event, or null. It costs one look-up in each index, however many lines
 -- there are. Most plans need one index, and skipping the loop over them makes that three times as quick.
 create or replace function usage_line_of(properties text, instant bigint, lines usage_lines) returns table (line integer)
@@ -522,17 +578,20 @@ begin
 end $$;
 
 -- Tells the billing job which ended periods these stretches of locked subjects' time fall in, or count toward.
-create or replace function usage_mark_late(ids integer[], firsts bigint[], lasts bigint[], appended bigint) returns void
-language plpgsql
+-- An event on a meter that carries may also set the opening level of any later period.
+create or replace function usage_mark_late(ids integer[], meter_ids integer[], firsts bigint[], lasts bigint[], appended bigint)
+returns void language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   now_ms bigint := usage_now();
 begin
   update usage_period p set late_sequence = appended
-  from unnest(ids, firsts, lasts) as t(subject_id, first_ms, last_ms)
+  from unnest(ids, meter_ids, firsts, lasts) as t(subject_id, meter_id, first_ms, last_ms)
   -- The subtraction keeps the planner off the index of all periods by their start.
-  where p.subject_id = t.subject_id and p.to_ms > t.first_ms and t.last_ms - coalesce(p.prior_from_ms, p.from_ms) >= 0
+  where p.subject_id = t.subject_id and p.to_ms > t.first_ms
+    and (t.last_ms - coalesce(p.prior_from_ms, p.from_ms) >= 0
+      or p.terms -> 'meters' -> (select name from usage_meter where id = t.meter_id) ->> 'carry' = 'true')
     and (p.to_ms <= now_ms or p.closed_ms is not null or p.is_last) and not p.erased;
 end $$;
 
@@ -727,6 +786,24 @@ begin
     array_agg(fresh) filter (where (fresh).hash is not null)
   into m from measured;
   return m;
+end $$;
+
+-- A subject's last selected event before the window that no correction has voided. It steps back one instant at a
+-- time, since a correction shares its event's instant, so a long history costs nothing.
+create or replace function usage_opening(of_subject integer, of_meter integer, s usage_selection) returns setof usage_log
+language plpgsql stable rows 1 set enable_sort = off as $$
+begin
+  loop
+    s.to_ms := s.from_ms;
+    select occurred_ms into s.from_ms from usage_rows(of_subject, of_meter, 0, s.to_ms, s.before, s.wanted, s.unwanted)
+    order by occurred_ms desc limit 1;
+    exit when not found;
+    return query
+      select * from usage_rows(of_subject, of_meter, s.from_ms, s.to_ms, s.before, s.wanted, s.unwanted) l
+      where l.key not in (select key from usage_voided(array[of_subject], of_meter, s))
+      order by l.occurred_ms desc, l.key desc limit 1;
+    exit when found;
+  end loop;
 end $$;
 
 -- The log has no index across subjects, which would slow every append. So all subjects are read a
@@ -928,6 +1005,42 @@ begin
     using errcode = 'serialization_failure';
 end $$;
 
+-- Adds appended events to their hourly rows, and marks the ended periods that they fall in.
+create or replace function usage_roll_up() returns trigger language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  touched record;
+begin
+  with hours as (
+    select subject_id, meter_id, (occurred_ms / 3600000)::integer as hour, count(*) as event_count,
+      sum(quantity) as total, min(occurred_ms) as first_ms, max(occurred_ms) as last_ms,
+      max(sequence) as last_sequence, max(quantity) as largest
+    from appended group by 1, 2, 3
+  ), raised as (
+    insert into usage_hour as h (subject_id, meter_id, hour, event_count, total, first_ms, last_ms, last_sequence, largest)
+    select * from hours
+    on conflict (subject_id, meter_id, hour) do update set
+      event_count = h.event_count + excluded.event_count,
+      total = h.total + excluded.total,
+      first_ms = least(h.first_ms, excluded.first_ms),
+      last_ms = greatest(h.last_ms, excluded.last_ms),
+      last_sequence = greatest(h.last_sequence, excluded.last_sequence),
+      largest = greatest(h.largest, excluded.largest),
+      hash = null
+  )
+  select array_agg(subject_id) as ids, array_agg(meter_id) as meter_ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
+    max(last_sequence) as sequence, exists (select from usage_period) as any_period
+  into touched from hours;
+  if touched.any_period then
+    perform usage_mark_late(touched.ids, touched.meter_ids, touched.firsts, touched.lasts, touched.sequence);
+  end if;
+  return null;
+end $$;
+
+create trigger usage_log_roll_up after insert on usage_log
+  referencing new table as appended execute function usage_roll_up();
+
 -- The id of the period that a subject is in now, or null.
 create or replace function usage_running_period(subject integer) returns text
 language plpgsql set enable_seqscan = off as $$
@@ -1079,6 +1192,7 @@ set local check_function_bodies to default;
     this.addSql(`
 set local check_function_bodies = off;
 
+drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop function usage_wrong_totals;
 drop function usage_worth_caching;
@@ -1093,6 +1207,7 @@ drop function usage_queue_threshold_checks;
 drop function usage_parts;
 drop function usage_page_back;
 drop function usage_page;
+drop function usage_opening;
 drop function usage_measure_subject;
 drop function usage_measure_selection;
 drop function usage_measure_lines;
@@ -1100,8 +1215,10 @@ drop function usage_measure;
 drop type usage_measurement;
 drop function usage_may_read;
 drop function usage_may_cache;
+drop function usage_mark_late;
 drop function usage_many_values;
 drop function usage_line_of;
+drop function usage_level_cells;
 drop function usage_leaf;
 drop function usage_latest;
 drop function usage_install_routing;
@@ -1111,6 +1228,7 @@ drop function usage_hash_lines_in_parallel;
 drop function usage_hash_lines;
 drop type usage_line_hour;
 drop function usage_hash_in_parallel;
+drop function usage_group_values;
 drop function usage_current_line_totals;
 drop type usage_lines;
 drop type usage_line_index;
@@ -1584,6 +1702,46 @@ AS $function$
         return null;
       end $function$;
 CREATE OR REPLACE TRIGGER usage_log_refuse_moved AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_moved();
+
+CREATE OR REPLACE FUNCTION usage_roll_up()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+ SET enable_bitmapscan TO 'off'
+ SET enable_hashjoin TO 'off'
+ SET enable_mergejoin TO 'off'
+ SET jit TO 'off'
+ SET plan_cache_mode TO 'force_generic_plan'
+AS $function$
+      declare
+        touched record;
+      begin
+        with hours as (
+          select subject_id, meter_id, (occurred_ms / 3600000)::integer as hour, count(*) as event_count,
+            sum(quantity) as total, min(occurred_ms) as first_ms, max(occurred_ms) as last_ms,
+            max(sequence) as last_sequence, max(quantity) as largest
+          from appended group by 1, 2, 3
+        ), raised as (
+          insert into usage_hour as h (subject_id, meter_id, hour, event_count, total, first_ms, last_ms, last_sequence, largest)
+          select * from hours
+          on conflict (subject_id, meter_id, hour) do update set
+            event_count = h.event_count + excluded.event_count,
+            total = h.total + excluded.total,
+            first_ms = least(h.first_ms, excluded.first_ms),
+            last_ms = greatest(h.last_ms, excluded.last_ms),
+            last_sequence = greatest(h.last_sequence, excluded.last_sequence),
+            largest = greatest(h.largest, excluded.largest),
+            hash = null
+        )
+        select array_agg(subject_id) as ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
+          max(last_sequence) as sequence, exists (select from usage_period) as any_period
+        into touched from hours;
+        if touched.any_period then
+          perform usage_mark_late(touched.ids, touched.firsts, touched.lasts, touched.sequence);
+        end if;
+        return null;
+      end $function$;
+CREATE OR REPLACE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
 
 CREATE OR REPLACE FUNCTION usage_subjects_in(s usage_selection)
  RETURNS integer[]

@@ -78,7 +78,12 @@ async function surveyMeter(
     }
   }
 
-  const unbilled = await findUnbilled(context, meter, month, used.filter(({ eventCount }) => eventCount > 0))
+  const unbilled = await findUnbilled(
+    context,
+    meter,
+    month,
+    used.filter(({ eventCount }) => eventCount > 0),
+  )
   for (const reason of ["no_period", "no_rate"] as const) {
     const own = unbilled.filter((one) => one.reason === reason).sort((a, b) => b.eventCount - a.eventCount)
     if (own.length === 0) continue

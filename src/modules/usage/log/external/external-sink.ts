@@ -20,7 +20,9 @@ import { Deletions } from "./deletions"
 import type { Committed, EventStore } from "./event-store"
 import { levelsIn } from "./store-levels"
 
-const subjectsOf = (selections: SinkSelection[]): (string | null)[] => [...new Set(selections.map(({ subject }) => subject))]
+const subjectsOf = (selections: SinkSelection[]): (string | null)[] => [
+  ...new Set(selections.map(({ subject }) => subject)),
+]
 
 /** Makes a sink of an `EventStore`. Postgres lends it locks, order and atomic commits, and stores no event. */
 export class ExternalSink implements UsageSink {

@@ -12,8 +12,15 @@ const EVENTS_AT_ONCE = 5_000
 
 type Placed = LevelEvent & { properties: JsonObject | null; cell: LevelCell }
 
-export async function levelsIn(store: EventStore, queries: LevelQuery[], committed: Committed): Promise<LevelCell[][]> {
-  return store.levels?.(queries, committed) ?? Array.fromAsync(queries, (query) => levelsFromList(store, query, committed))
+export async function levelsIn(
+  store: EventStore,
+  queries: LevelQuery[],
+  committed: Committed,
+): Promise<LevelCell[][]> {
+  return (
+    store.levels?.(queries, committed) ??
+    Array.fromAsync(queries, (query) => levelsFromList(store, query, committed))
+  )
 }
 
 /** For a store that has no `levels`: the same cells, from all the events that it lists up to the window's end. */
@@ -23,7 +30,9 @@ async function levelsFromList(
   committed: Committed,
 ): Promise<LevelCell[]> {
   const cells = new Map<string, LevelCell>()
-  const standing = new VoidFilter<Placed>(({ cell, ...event }) => (cell.changes = withChange(cell.changes, event)))
+  const standing = new VoidFilter<Placed>(
+    ({ cell, ...event }) => (cell.changes = withChange(cell.changes, event)),
+  )
   const history = { ...selection, ...SUM, from: 0, limit: EVENTS_AT_ONCE, withMetadata: false }
   let after: EventQuery["after"] = null
   let bucket = OPENING
@@ -32,9 +41,16 @@ async function levelsFromList(
     for (const event of page) {
       while (event.occurredAt >= edges[bucket + 1]) bucket++
       const properties = parseStored(event.properties)
-      const values = byProperties.map((name) => (Object.hasOwn(properties ?? {}, name) ? properties![name] : null))
+      const values = byProperties.map((name) =>
+        Object.hasOwn(properties ?? {}, name) ? properties![name] : null,
+      )
       const place = { subject: event.subject, source: bySource ? event.source : null, values, bucket }
-      const cell = cells.getOrInsert(canonicalJson(place), { ...place, eventCount: 0, lastSequence: 0, changes: null })
+      const cell = cells.getOrInsert(canonicalJson(place), {
+        ...place,
+        eventCount: 0,
+        lastSequence: 0,
+        changes: null,
+      })
       cell.eventCount++
       cell.lastSequence = Math.max(cell.lastSequence, event.sequence)
       standing.add({ ...event, properties, cell })
