@@ -11,7 +11,7 @@ export const BASELINE_SCHEMA = `
     created_at timestamptz not null default now(), updated_at timestamptz not null default now(), deleted_at timestamptz
   );
   create index on plain_event (meter, subject, occurred_at);
-  create index on plain_event (meter, occurred_at, id);
+  create index on plain_event (meter, occurred_at);
   create index on plain_event (deleted_at) where deleted_at is null;
   create table plain_counter (subject text, meter text, used bigint not null, primary key (subject, meter));
   create table plain_result (id text primary key, subject text not null, lines jsonb not null, total bigint not null)`

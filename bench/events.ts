@@ -5,7 +5,7 @@ const START = Date.parse(MONTH.from)
 const LENGTH = Date.parse(MONTH.to) - START
 
 /** A fixed scramble of `index` into [0, 1). */
-function scattered(index: number, salt: number): number {
+export function scattered(index: number, salt: number): number {
   let mixed = Math.imul(index + salt * 0x9e3779b1, 0x85ebca6b)
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35)
   return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32

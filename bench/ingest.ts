@@ -4,6 +4,8 @@ import path from "node:path"
 import { startProxy } from "../integration-tests/support/proxy"
 import type { Proxy } from "../integration-tests/support/proxy"
 import { query } from "../integration-tests/harness/postgres"
+import type { UsagePluginOptions } from "../src/modules/usage"
+import type { PlainEvent } from "./baseline"
 import type * as journal from "../src/modules/usage/ingest/journal"
 import { eventsOf, oneInTenLate, recordAll, shuffledOverADay } from "./events"
 import type { Shape } from "./events"
@@ -46,6 +48,12 @@ async function bytesOf(url: string, tables: string): Promise<number> {
   return Number(bytes)
 }
 
+export async function compareDisk(bench: Bench, { url }: Sides, events: number): Promise<void> {
+  const [ours, other] = [await bytesOf(url, "usage%"), await bytesOf(url, "plain_event")]
+  const perEvent = { ours: ours / events, other: other / events }
+  bench.report.add({ name: "Disk, rollups included", unit: "bytes an event", ...perEvent, target: 2 })
+}
+
 async function compare(
   bench: Bench,
   { name, shape, perCall = 1_000, target = 2, delayMs }: (typeof SHAPES)[number],
@@ -64,17 +72,7 @@ async function compare(
   for (const table of ["usage_log", "plain_event"]) await mustHoldRows(sides.url, table, distinct)
   bench.report.add({ name: `\`record\`, ${name}`, unit: "events/s", ours, other, target })
   if (target === 4 && perCall > 1) {
-    const [ourBytes, plainBytes] = [
-      await bytesOf(sides.url, "usage%"),
-      await bytesOf(sides.url, "plain_event"),
-    ]
-    bench.report.add({
-      name: "Disk, rollups included",
-      unit: "bytes an event",
-      ours: ourBytes / distinct,
-      other: plainBytes / distinct,
-      target: 2,
-    })
+    await compareDisk(bench, sides, distinct)
     bench.report.add({
       name: "`record`, against bare `COPY` with no index",
       unit: "events/s",
@@ -120,9 +118,12 @@ async function journalCost(bench: Bench, perCall: number): Promise<void> {
   })
 }
 
-async function waitingCallers(bench: Bench): Promise<void> {
-  const sides = await openSides(bench)
-  const events = eventsOf(USUAL, bench.size(20_000))
+export async function waitingCallers(
+  bench: Bench,
+  events: PlainEvent[],
+  options: UsagePluginOptions = {},
+): Promise<void> {
+  const sides = await openSides(bench, options)
   const [ours, other] = [await timeWaits(sides.usage), await timeWaits(sides.baseline)]
   async function timeWaits(
     side: Pick<Sides["baseline"], "record"> | Sides["usage"],
@@ -178,7 +179,7 @@ async function stalls(bench: Bench): Promise<void> {
 export async function ingest(bench: Bench): Promise<void> {
   for (let run = 0; run < bench.runs; run++) {
     for (const shape of SHAPES.slice(0, 2)) await compare(bench, shape)
-    await waitingCallers(bench)
+    await waitingCallers(bench, eventsOf(USUAL, bench.size(20_000)))
     for (const perCall of [1, 1_000]) await journalCost(bench, perCall)
     await stalls(bench)
   }

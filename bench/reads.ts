@@ -7,8 +7,8 @@ import { query } from "../integration-tests/harness/postgres"
 import type { UsageModuleService } from "../src/modules/usage"
 import { acrossTheMonth, COPY_TO_BASELINE, eventsOf, load, MONTH, subjectName } from "./events"
 import {
+  compareReads,
   milliseconds,
-  mustEqual,
   openSides,
   peakMegabytes,
   PRINT_PEAK_MEMORY,
@@ -48,23 +48,6 @@ export async function reads(bench: Bench): Promise<void> {
   await query(url, "vacuum analyze")
   const { result } = await usage.closePeriod({ subject: BIG.subject, startsAt: MONTH.from, endsAt: MONTH.to })
 
-  const compare = async (
-    name: string,
-    target: number,
-    ours: () => Promise<unknown>,
-    other: () => Promise<unknown>,
-  ): Promise<void> => {
-    mustEqual(name, await ours(), await other())
-    for (let run = 0; run < bench.runs; run++) {
-      bench.report.add({
-        name,
-        unit: "ms",
-        ours: await typicalMilliseconds(ours),
-        other: await typicalMilliseconds(other),
-        target,
-      })
-    }
-  }
   const total =
     (service: UsageModuleService, input: typeof BIG & { properties?: { model: string } }) => async () =>
       (await service.aggregate(input)).total
@@ -73,23 +56,32 @@ export async function reads(bench: Bench): Promise<void> {
     async () =>
       (await baseline.read(...read))[0].total
 
-  await compare("`aggregate`, 1M events, hours already hashed", 100, total(usage, BIG), plain(BIG))
-  await compare("`aggregate`, 100 events", 1, total(usage, SMALL), plain(SMALL))
+  await compareReads(
+    bench,
+    "`aggregate`, 1M events, hours already hashed",
+    100,
+    total(usage, BIG),
+    plain(BIG),
+  )
+  await compareReads(bench, "`aggregate`, 100 events", 1, total(usage, SMALL), plain(SMALL))
   const forgetHashes = (): Promise<unknown> => sides.knex.raw("update usage_hour set hash = null")
-  await compare(
+  await compareReads(
+    bench,
     "`aggregate`, 1M events, hours not yet hashed",
     1 / 1.5,
     () => forgetHashes().then(total(usage, BIG)),
     plain(BIG),
   )
-  await compare(
+  await compareReads(
+    bench,
     "`verifyPeriod`, 1M events",
     1 / 1.5,
     async () => (await usage.verifyPeriod(result.periodId)).recomputedTotal,
     plain(BIG),
   )
   const large = { ...BIG, properties: { model: "large" } }
-  await compare(
+  await compareReads(
+    bench,
     "`aggregate` with a property filter",
     0.5,
     total(usage, large),
@@ -98,10 +90,17 @@ export async function reads(bench: Bench): Promise<void> {
   for (const one of OTHER_AGGREGATIONS) {
     const module = await startCompiled(url, { meters: { [BIG.meter]: one.options } })
     const other = plain(BIG, `${one.total} as total, ${SNAPSHOT}`)
-    await compare(`\`aggregate\`, \`${one.options.aggregation}\``, 0.5, total(module.usage, BIG), other)
+    await compareReads(
+      bench,
+      `\`aggregate\`, \`${one.options.aggregation}\``,
+      0.5,
+      total(module.usage, BIG),
+      other,
+    )
     await module.stop()
   }
-  await compare(
+  await compareReads(
+    bench,
     "`breakdown` of the month by day",
     50,
     async () => (await usage.breakdown({ ...BIG, interval: "day" })).rows.map((row) => row.total),

@@ -6,6 +6,8 @@ import { clickhouse } from "./clickhouse"
 import { http } from "./http"
 import { files } from "./files"
 import { ingest, shapes } from "./ingest"
+import { mixed, stored } from "./mixed"
+import { pricing } from "./pricing"
 import { neighbours } from "./neighbours"
 import { quotas } from "./quotas"
 import { reads } from "./reads"
@@ -16,6 +18,9 @@ import type { Bench } from "./tools"
 const SECTIONS: Record<string, (bench: Bench) => Promise<void>> = {
   ingest,
   shapes,
+  mixed,
+  stored,
+  pricing,
   reads,
   billing,
   quotas,

@@ -65,6 +65,21 @@ export async function typicalMilliseconds(work: () => Promise<unknown>): Promise
   return median(times)
 }
 
+/** Times two reads, after checking that they give the same answer. */
+export async function compareReads(
+  bench: Bench,
+  name: string,
+  target: number | undefined,
+  ours: () => Promise<unknown>,
+  other: () => Promise<unknown>,
+): Promise<void> {
+  mustEqual(name, await ours(), await other())
+  for (let run = 0; run < bench.runs; run++) {
+    const times = { ours: await typicalMilliseconds(ours), other: await typicalMilliseconds(other) }
+    bench.report.add({ name, unit: "ms", ...times, target })
+  }
+}
+
 /** Makes `count` calls from `callers` loops at once. */
 export async function fromCallers(
   callers: number,
