@@ -52,6 +52,22 @@ test("an amount so far and a breakdown by a priced property read no event, and a
   expect((await ledger.usage.previewPeriod(id)).total).toBe(1_657)
 })
 
+test("a new dimension is right at once and cached by the job, except where it has a value for each event", async () => {
+  await busyPeriod("listed")
+  const { usage } = await ledger.start({
+    ...options,
+    meters: { tokens: { dimensions: ["region", "request"] } },
+  })
+  expect(await byGroup("listed", "region", usage)).toEqual([200, 100])
+  await usage.runUpkeep()
+  await zeroEvents("listed")
+  expect(await byGroup("listed", "region", usage)).toEqual([200, 100])
+  expect(await byGroup("listed", "request", usage)).toEqual(Array(300).fill(0))
+
+  await (await ledger.start(options)).usage.runUpkeep()
+  expect(await ledger.sql("select distinct names from usage_property_hour")).toEqual([{ names: ["model"] }])
+})
+
 test.each(["usage_property_hour", "usage_line_total"])(
   "checkRollups finds and mends a wrong %s",
   async (table) => {
@@ -91,4 +107,22 @@ test("verification finds a bill that a wrong hourly maximum has changed", async 
     storedTotal: 500,
     recomputedTotal: 5,
   })
+})
+
+test("a breakdown by source uses the event's source, and properties.source the property", async () => {
+  const event = { meter: "tokens", subject: "sources", occurredAt: MARCH.from }
+  await ledger.usage.record([
+    { ...event, quantity: 1, source: "gateway", properties: { source: "app" } },
+    { ...event, quantity: 2 },
+  ])
+  const { rows } = await ledger.usage.breakdown({
+    meter: "tokens",
+    subject: "sources",
+    ...MARCH,
+    groupBy: ["source", "properties.source"],
+  })
+  expect(rows).toMatchObject([
+    { group: { source: "gateway", "properties.source": "app" }, total: 1 },
+    { group: { source: null, "properties.source": null }, total: 2 },
+  ])
 })

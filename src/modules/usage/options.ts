@@ -29,6 +29,7 @@ const meterSchema = z
       .optional(),
     unit: input.name.optional(),
     decimals: meterDecimals.optional(),
+    dimensions: z.array(input.propertyName).max(8).optional(),
     sink: input.name.optional(),
   })
   .refine((meter) => (meter.aggregation === "unique") === (meter.property !== undefined), {

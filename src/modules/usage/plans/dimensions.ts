@@ -4,12 +4,15 @@ import type { UsageOptions } from "../options"
 import type { Plans } from "./catalogue"
 
 /** What totals are cached by: the properties by which a plan prices a meter, together, and each that a meter lists. */
-export function dimensionsOf(_options: UsageOptions, plans: Plans): Dimension[] {
+export function dimensionsOf(options: UsageOptions, plans: Plans): Dimension[] {
   const priced = plans.allTerms.flatMap((terms) =>
     [...new Set(terms.rates?.map(({ meter }) => meter))].map((meter) => ({
       meter,
       names: [...new Set(pricedProperties(terms, meter))].sort(),
     })),
   )
-  return priced.filter(({ names }) => names.length > 0)
+  const listed = Object.entries(options.meters).flatMap(([meter, { dimensions = [] }]) =>
+    dimensions.map((name) => ({ meter, names: [name] })),
+  )
+  return [...priced, ...listed].filter(({ names }) => names.length > 0)
 }

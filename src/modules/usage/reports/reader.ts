@@ -70,13 +70,14 @@ export class Reader {
     const { options, log, database } = this.context
     const request = parse(Reading.breakdownSchema, input)
     const groupBy = [request.groupBy ?? []].flat()
-    const named = groupBy.filter((name) => name !== "subject")
+    const named = groupBy.filter((name) => name !== "subject" && name !== "source")
     const edges = bucketEdges(request, request.interval, request.timeZone)
     await this.catchUp.beforeRead(request)
     const cells = await log.breakdown(database.reads, {
       ...selectionOf(options, request),
       edges,
       bySubject: groupBy.includes("subject"),
+      bySource: groupBy.includes("source"),
       byProperties: named.map((name) => name.replace(/^properties\.(?=.)/, "")),
       limit: Reading.MAX_BREAKDOWN_ROWS + 1,
     })
@@ -87,11 +88,14 @@ export class Reader {
         `The breakdown has more than ${Reading.MAX_BREAKDOWN_ROWS} rows. ${advice}`,
       )
     }
+    if (groupBy.includes("source") && cells.some(({ source }) => source === undefined)) {
+      throw new UsageError("not_allowed", `The sink of "${request.meter}" cannot group by source.`)
+    }
     const instants = edges.map(iso)
-    const rows = cells.map(({ bucket, subject, values, total, eventCount, integral }) => {
+    const rows = cells.map(({ bucket, subject, source, values, total, eventCount, integral }) => {
       const entries = groupBy.map((name) => [
         name,
-        name === "subject" ? subject : values[named.indexOf(name)],
+        name === "subject" ? subject : name === "source" ? source || null : values[named.indexOf(name)],
       ])
       const row = {
         from: instants[bucket],
