@@ -201,6 +201,14 @@ describe("the evidence of a carried level", () => {
 })
 
 describe("the rules of a meter that carries", () => {
+  it.each(Object.keys(meters))("keep the order of 9, 6, 2 in one call, so %s goes on at 2", async (meter) => {
+    const usage = await life.at("03-10")
+    const owners = Array.from({ length: 12 }, (_, index) => `${life.subject}-${index}`)
+    const events = owners.flatMap((subject) => [9, 6, 2].map((quantity) => ({ meter, subject, quantity })))
+    await usage.record(events, { wait: true })
+    for (const subject of owners) expect((await usage.aggregate({ ...april(meter), subject })).total).toBe(2)
+  })
+
   it("take an event back whole, and refuse a negative level", async () => {
     const key = await set("disk", "04-01", 10)
     await expect(ledger.usage.correct({ key, quantity: 4 })).rejects.toThrow("taken back whole")

@@ -3,8 +3,6 @@ import { pairId } from "../../../core/quotas/quota"
 import { meterOptions } from "../options"
 import type { MeterSettings } from "../options"
 
-/** Their totals are the same in any order, so their events may share a millisecond. */
-const IN_ANY_ORDER = new Set(["sum", "max", "unique"])
 /** A date further ahead than this is taken to come from before the clock was set back. */
 const LONGEST_LEAD_MS = 60_000
 const FORGET_EVERY_MS = 1_000
@@ -36,7 +34,9 @@ export class EventOrder {
 
   private needsOrder(meter: string): boolean {
     // Nearly every event is of a sum, so an undeclared meter is ruled out first.
-    return meter in this.options.meters && !IN_ANY_ORDER.has(meterOptions(this.options, meter).aggregation)
+    if (!(meter in this.options.meters)) return false
+    const { aggregation, carry } = meterOptions(this.options, meter)
+    return carry === true || aggregation === "latest"
   }
 
   private forgetPast(now: number): void {
