@@ -36,6 +36,7 @@ create table usage_grant (
   per text not null,
   quantity bigint not null,
   granted_ms bigint not null,
+  revoked_ms bigint,
   PRIMARY KEY (subject_id, key)
 );
 
@@ -76,6 +77,13 @@ create table usage_inbox (
 ) with (autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=10000);
 CREATE INDEX usage_inbox_subject ON usage_inbox USING btree (hashtext(subject));
 alter table usage_inbox replica identity full;
+
+create table usage_limit (
+  subject_id integer not null,
+  quotas json not null,
+  spend_limit bigint,
+  PRIMARY KEY (subject_id)
+);
 
 create table usage_line_total (
   subject_id integer not null,
@@ -172,6 +180,34 @@ CREATE INDEX usage_period_open ON usage_period USING btree (subject_id, to_ms) W
 CREATE INDEX usage_period_start ON usage_period USING btree (from_ms, id);
 CREATE INDEX usage_period_subject ON usage_period USING btree (subject_id, to_ms);
 CREATE INDEX usage_period_uninvoiced ON usage_period USING btree (from_ms, id) WHERE (uninvoiced <> 0);
+
+create table usage_plan (
+  id text not null,
+  name text not null,
+  source text not null,
+  archived_at timestamp with time zone,
+  created_at timestamp with time zone not null default now(),
+  updated_at timestamp with time zone not null default now(),
+  deleted_at timestamp with time zone,
+  UNIQUE (name),
+  PRIMARY KEY (id)
+);
+
+create table usage_plan_version (
+  id text not null,
+  plan_id text not null,
+  version integer not null,
+  terms jsonb not null,
+  existing text not null,
+  effective_at timestamp with time zone not null,
+  created_at timestamp with time zone not null default now(),
+  updated_at timestamp with time zone not null default now(),
+  deleted_at timestamp with time zone,
+  PRIMARY KEY (id),
+  FOREIGN KEY (plan_id) REFERENCES usage_plan(id),
+  UNIQUE (plan_id, version)
+);
+CREATE TRIGGER usage_plan_version_immutable BEFORE DELETE OR UPDATE ON usage_plan_version FOR EACH ROW EXECUTE FUNCTION usage_refuse_version_change();
 
 create table usage_problem (
   id bigint not null generated always as identity,

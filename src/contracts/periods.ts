@@ -7,6 +7,7 @@ import { PreviewLine } from "../core/rating/rating"
 import { PeriodResult } from "../core/rating/result"
 import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
 import { customerSearchField, subjectSearchFields } from "./overview"
+import { Limits } from "./limits"
 import { pageFields } from "./paging"
 import { notEmpty, windowFields } from "./reading"
 
@@ -178,6 +179,10 @@ export const PlanAssignment = z.object({
   anchor: instant,
   interval: z.enum(BILLING_INTERVALS),
   timeZone: z.string(),
+  joinedVersion: z
+    .int()
+    .optional()
+    .describe("The plan's latest version when the subject joined it, unless that was 1."),
 })
 export type PlanAssignment = z.infer<typeof PlanAssignment>
 
@@ -199,6 +204,7 @@ export const SubjectOverview = z.object({
   period: Period.nullable(),
   preview: PeriodPreview.nullable(),
   quotas: z.array(QuotaState),
+  limits: Limits.nullable().describe("What `setLimits` has set, if anything."),
 })
 export type SubjectOverview = z.infer<typeof SubjectOverview>
 

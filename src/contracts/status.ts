@@ -3,7 +3,7 @@ import * as input from "../core/input"
 import { instant, jsonObject, nextCursor } from "../core/output"
 import { pageFields } from "./paging"
 
-export const PROBLEM_KINDS = ["conflict", "set_aside"] as const
+export const PROBLEM_KINDS = ["conflict", "set_aside", "unpriced"] as const
 
 /** A conflict is a known key sent with other facts. What is set aside could not be stored or metered. */
 export const Problem = z.object({
@@ -12,7 +12,9 @@ export const Problem = z.object({
   meter: z.string(),
   subject: z.string().nullable(),
   reason: z.string(),
-  event: jsonObject.describe("The event as it was sent, without its metadata."),
+  event: jsonObject.describe(
+    "The event as it was sent, without its metadata. For unpriced usage, its period and its total.",
+  ),
   foundAt: instant,
 })
 export type Problem = z.infer<typeof Problem>

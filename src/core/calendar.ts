@@ -40,10 +40,10 @@ function startOf(clock: Temporal.PlainDateTime, unit: CalendarUnit): Temporal.Pl
   return unit === "month" ? start.with({ day: 1 }) : start
 }
 
-/** The UTC hour, day, week (from Monday) or month that holds `instant`. */
-export function calendarWindow(instant: number, unit: CalendarUnit): Window {
-  const start = startOf(clockAt(instant, "UTC"), unit)
-  return { from: instantOf(start, "UTC"), to: instantOf(start.add({ [`${unit}s`]: 1 }), "UTC") }
+/** The hour, day, week (from Monday) or month that holds `instant`. */
+export function calendarWindow(instant: number, unit: CalendarUnit, timeZone = "UTC"): Window {
+  const start = startOf(clockAt(instant, timeZone), unit)
+  return { from: instantOf(start, timeZone), to: edgeAfter(instant, unit, timeZone) }
 }
 
 function edgeAfter(instant: number, unit: CalendarUnit, timeZone: string): number {

@@ -65,6 +65,8 @@ function refuse(res: MedusaResponse, decision: QuotaDecision, quantity: number):
     res
       .status(409)
       .json({ type: "key_reused", message: "This idempotency key was used for another request." })
+  } else if (decision.reason === "no_plan") {
+    res.status(403).json({ type: "no_plan", message: "This needs a subscription." })
   } else if (decision.reason === "unavailable") {
     res.set("Retry-After", String(RETRY_AFTER_SECONDS))
     res.status(503).json({ type: "unavailable", message: "The quota cannot be checked. Try again shortly." })

@@ -1,6 +1,7 @@
 export * from "./billing"
 export * from "./erasure"
 export * from "./moves"
+export * from "./plans"
 export * from "./producers"
 export * from "./quotas"
 export * from "./recording"

@@ -23,7 +23,7 @@ export const QuotaState = z.object({
 })
 export type QuotaState = z.infer<typeof QuotaState>
 
-export const RefusalReason = z.enum(["limit_reached", "key_reused", "unavailable"])
+export const RefusalReason = z.enum(["limit_reached", "key_reused", "no_plan", "unavailable"])
 export type RefusalReason = z.infer<typeof RefusalReason>
 
 /** The figures are those of the tightest quota, and null when there is none. */
@@ -57,23 +57,44 @@ export function emptyCounter(per: QuotaPer, window: Window): Counter {
 export type Pair = { subject: string; meter: string }
 
 /** Where a subject stands on one meter. Quotas with the same `per` share a counter. */
-export type Account = Pair & { quotas: Quota[]; counters: Counter[]; reserved: number }
+export type Account = Pair & {
+  quotas: Quota[]
+  counters: Counter[]
+  reserved: number
+  timeZone?: string
+  /** The meter is for subscribers only, and the subject is none. */
+  lacksPlan?: boolean
+}
 
 export function pairId({ subject, meter }: Pair): string {
   return `${subject}\x1f${meter}`
 }
 
-// Every decision asks for the running windows, and working one out costs more than the rest of it.
-const lastWindows = new Map<CalendarUnit, Window>()
-
-function runningWindow(now: number, unit: CalendarUnit): Window {
-  const last = lastWindows.get(unit)
-  return last && contains(last, now) ? last : lastWindows.set(unit, calendarWindow(now, unit)).get(unit)!
+/** `base`, with each of `own` in place of the one for the same meter and window. */
+export function overlaid<Own extends Pick<Quota, "meter" | "per">>(
+  base: Quota[],
+  own: Own[],
+): (Quota | Own)[] {
+  const isReplaced = ({ meter, per }: Quota): boolean =>
+    own.some((one) => one.meter === meter && one.per === per)
+  return [...base.filter((quota) => !isReplaced(quota)), ...own]
 }
 
-/** Hours, days and months are UTC's, so that no change of a subscription's zone starts a window anew. */
-export function quotaWindow(per: QuotaPer, now: number, period: Window | null): Window {
-  return per === "period" ? (period ?? runningWindow(now, "month")) : runningWindow(now, per)
+// Every decision asks for the running windows, and working one out costs more than the rest of it.
+const lastWindows = new Map<string, Window>()
+
+function runningWindow(now: number, unit: CalendarUnit, timeZone: string): Window {
+  const id = unit + timeZone
+  const last = lastWindows.get(id)
+  return last && contains(last, now)
+    ? last
+    : lastWindows.set(id, calendarWindow(now, unit, timeZone)).get(id)!
+}
+
+/** Days and months follow the subscription's zone. Hours are UTC's. */
+export function quotaWindow(per: QuotaPer, now: number, period: Window | null, timeZone = "UTC"): Window {
+  if (per === "period") return period ?? runningWindow(now, "month", "UTC")
+  return runningWindow(now, per, per === "hour" ? "UTC" : timeZone)
 }
 
 export function counterFor(account: Account, quota: Quota): Counter {
@@ -110,6 +131,7 @@ export function quotaStates(account: Account): QuotaState[] {
 export type Verdict = { reason: RefusalReason | null; exceeded: boolean; duplicate: boolean }
 
 export function judge(account: Account, quantity: number): Verdict {
+  if (account.lacksPlan) return { reason: "no_plan", exceeded: false, duplicate: false }
   const passed = account.quotas.filter((quota) => quantity > headroom(account, quota))
   const refused = passed.some(({ mode }) => mode === "hard")
   return { reason: refused ? "limit_reached" : null, exceeded: passed.length > 0, duplicate: false }

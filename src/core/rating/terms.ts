@@ -76,7 +76,7 @@ const rates = z.array(rateSchema).superRefine((list, context) => {
   })
 })
 
-const quotaSchema = z.strictObject({
+export const quotaSchema = z.strictObject({
   meter: input.name,
   limit: count,
   per: z.enum(QUOTA_WINDOWS).default("period"),

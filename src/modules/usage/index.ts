@@ -1,6 +1,6 @@
 import { Module } from "@medusajs/framework/utils"
 import { USAGE_MODULE } from "./options"
-import { connectionLoader, containerLoader, sinksLoader } from "./loaders"
+import { connectionLoader, containerLoader, ledgerLoader } from "./loaders"
 import { UsageModuleService } from "./service"
 
 export { USAGE_MODULE }
@@ -25,6 +25,8 @@ export type { Terms, TermsInput } from "../../core/rating/terms"
 export type * from "../../contracts/overview"
 export type * from "../../contracts/periods"
 export type * from "../../contracts/plan-changes"
+export type * from "../../contracts/limits"
+export type * from "../../contracts/plans"
 export type * from "../../contracts/producers"
 export type * from "../../contracts/quotas"
 export type * from "../../contracts/reading"
@@ -33,5 +35,5 @@ export type * from "../../contracts/status"
 
 export default Module(USAGE_MODULE, {
   service: UsageModuleService,
-  loaders: [connectionLoader, containerLoader, sinksLoader],
+  loaders: [connectionLoader, containerLoader, ledgerLoader],
 })

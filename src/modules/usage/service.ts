@@ -1,9 +1,11 @@
 import { MedusaService } from "@medusajs/framework/utils"
 import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
+import type * as Limits from "../../contracts/limits"
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
 import type { ChangePreview, PreviewChangeInput } from "../../contracts/plan-changes"
+import type * as Plans from "../../contracts/plans"
 import type * as Producers from "../../contracts/producers"
 import type * as Quotas from "../../contracts/quotas"
 import type * as Reading from "../../contracts/reading"
@@ -164,6 +166,22 @@ export class UsageModuleService extends MedusaService(MODELS) {
     return this.parts.uncovered.list(input)
   }
 
+  savePlan(input: Plans.SavePlanInput): Promise<Plans.SavedPlan> {
+    return this.parts.planEditor.save(input)
+  }
+
+  archivePlan(input: Plans.ArchivePlanInput): Promise<Plans.SavedPlan> {
+    return this.parts.planEditor.archive(input)
+  }
+
+  listPlans(): Promise<Plans.PlanList> {
+    return this.parts.planEditor.list()
+  }
+
+  listSubscribers(input: Plans.ListSubscribersInput): Promise<Plans.SubscriberPage> {
+    return this.parts.planEditor.listSubscribers(input)
+  }
+
   subscribe(input: Periods.SubscribeInput): Promise<Periods.Subscription> {
     return this.parts.subscriptions.subscribe(input)
   }
@@ -200,6 +218,14 @@ export class UsageModuleService extends MedusaService(MODELS) {
 
   grant(input: Quotas.GrantInput): Promise<Quotas.Grant> {
     return this.parts.grants.grant(input)
+  }
+
+  revokeGrant(input: Limits.RevokeGrantInput): Promise<Limits.RevokedGrant> {
+    return this.parts.grants.revoke(input)
+  }
+
+  setLimits(input: Limits.SetLimitsInput): Promise<Limits.SubjectLimits> {
+    return this.parts.limits.set(input)
   }
 
   createProducerKey(input: Producers.CreateProducerKeyInput): Promise<Producers.NewProducerKey> {

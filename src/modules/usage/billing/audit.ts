@@ -150,7 +150,7 @@ export class Audit {
   ): Promise<PeriodVerification> {
     const { context } = this
     const results = stored.map(({ result }) => result)
-    const opened = withTerms(context, row)
+    const opened = withTerms(context.plans.lastRead, row)
     // An edited result is no guide to its own window and terms.
     const period = isUnedited(results[0]) ? { ...periodOf(results[0]), id: row.id } : opened
     const [now] = await ratePeriods(context, context.database.reads, [period], { fromRows: true })

@@ -78,8 +78,9 @@ export class ChangePreviews {
   ): Promise<PreviewedBill[]> {
     const past = periods.filter(({ to }) => to <= now).map(({ subject, from }) => periodIdOf(subject, from))
     const rows = await periodsById(sql, endedPeriodId ? [endedPeriodId, ...past] : past)
+    const plans = await this.context.plans.read(sql)
     // The job never closes a period that was opened by hand.
-    const ended = rows.filter(({ assignment }) => assignment).map((row) => withTerms(this.context, row))
+    const ended = rows.filter(({ assignment }) => assignment).map((row) => withTerms(plans, row))
     const ratings = ended.length === 0 ? [] : await ratePeriods(this.context, sql, ended, { fromRows: false })
     const bills: PreviewedBill[] = [
       ...inAdvance.map(({ from, to, currency, lines, total }) => ({

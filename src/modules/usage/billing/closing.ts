@@ -18,7 +18,7 @@ import { previewPeriod, withTerms } from "./rate-periods"
 
 function refuseUnlessClosable(context: Context, period: PeriodRow, now: number): void {
   const { options } = context
-  const { id, to } = withTerms(context, period)
+  const { id, to } = withTerms(context.plans.lastRead, period)
   if (now >= to + options.closeDelayMs) return
   const reason = `it ends at ${iso(to)}, and other processes get ${options.closeDelayMs} ms more (closeDelayMs) to flush`
   throw new UsageError(
@@ -85,7 +85,7 @@ export class Closing {
     const { database } = this.context
     const row = await requirePeriod(database.reads, periodId)
     refuseIfErased(row)
-    const opened = withTerms(this.context, row)
+    const opened = withTerms(await this.context.plans.read(database.reads), row)
     await this.catchUp.beforeRead({ subject: row.subject })
     const { period, lines } = await previewPeriod(this.context, database.reads, opened)
     const { id, subject, from, to, version, terms, inputs } = period

@@ -14,6 +14,7 @@ import { periodsById } from "../periods/store"
 import type { PeriodRow } from "../periods/store"
 import { joinHours } from "../periods/stored-hours"
 import { ratePeriods, withTerms } from "./rate-periods"
+import { reportUnpriced } from "./unpriced"
 
 /** A new result; "unchanged" when its results already cover the log; "skipped" when it is not due or its turn, or another call was first. */
 export type Frozen = PeriodResult | "unchanged" | "skipped"
@@ -44,10 +45,11 @@ export async function freeze(
     const { now } = await lockForResults(sql, subjects)
     const ids = periods.map(({ id }) => id)
     const rows = await periodsById(sql, ids)
+    const plans = await context.plans.read(sql)
     const waiting = await behindOpenPeriods(sql, ids)
     const due = rows
       .filter((row) => !row.erased && isDue(row, now) && !waiting.has(row.id))
-      .map((row) => withTerms(context, row))
+      .map((row) => withTerms(plans, row))
     const watermark = await drawWatermark(sql)
     const closed = rows.filter(({ closedAt }) => closedAt !== null).map(({ id }) => id)
     return { due, watermark, earlier: closed.length > 0 ? await resultsOf(sql, closed) : null }
@@ -74,6 +76,11 @@ export async function freeze(
       written.push({ result, hours: joinHours(hours), arrivalSum })
     }
     await writeResults(context, sql, written, { watermark, now })
+    await reportUnpriced(
+      context,
+      sql,
+      written.map(({ result }) => result),
+    )
     await clearLateMarks(sql, [...outcomes.keys()], watermark)
     return outcomes
   })

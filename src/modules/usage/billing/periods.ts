@@ -48,7 +48,7 @@ export class Periods {
     const row = await requirePeriod(database.reads, periodId)
     return {
       ...toPeriod(row, options),
-      terms: row.terms,
+      terms: (await this.context.plans.read(database.reads)).termsOfPeriod(row),
       results: await listedResultsOf(database.reads, row.id),
     }
   }

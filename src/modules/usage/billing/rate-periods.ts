@@ -7,6 +7,7 @@ import type { Sql } from "../database/sql"
 import type { EventLog } from "../log/event-log"
 import { measureBills, totalBills } from "../log/lines"
 import type { PeriodRow } from "../periods/store"
+import type { Plans } from "../plans/plans"
 import { previewFromLog, rateFromLog } from "./rate-from-log"
 import type { Rating, RatingSource } from "./rate-from-log"
 
@@ -14,11 +15,9 @@ import type { Rating, RatingSource } from "./rate-from-log"
 export type PeriodRating = Rating & { period: RatedPeriod }
 
 /** A period that was opened before the host had any terms takes those of today. */
-export function withTerms(
-  { plans }: Context,
-  { id, subject, from, to, terms, inputs }: PeriodRow,
-): RatedPeriod {
-  const known = terms ?? plans.lastRead.defaultTerms
+export function withTerms(plans: Plans, row: PeriodRow): RatedPeriod {
+  const { id, subject, from, to, inputs } = row
+  const known = plans.termsOfPeriod(row) ?? plans.defaultTerms
   if (!known) {
     throw new UsageError(
       "not_allowed",

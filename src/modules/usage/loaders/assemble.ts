@@ -24,10 +24,11 @@ import { Status } from "../maintenance/status"
 import { ErrorLog } from "../notices/error-log"
 import { Outbox } from "../notices/outbox"
 import type { UsageOptions } from "../options"
-import { PlanCatalogue } from "../plans/catalogue"
+import type { PlanCatalogue } from "../plans/catalogue"
 import { ProducerKeys } from "../producers/producer-keys"
 import { Grants } from "../quotas/grants"
 import { LastSeen } from "../quotas/last-seen"
+import { OwnLimits } from "../quotas/limits"
 import { Quotas } from "../quotas/quotas"
 import { Settlements } from "../quotas/settlements"
 import { ThresholdWatch } from "../quotas/thresholds"
@@ -37,12 +38,14 @@ import { EventSearch } from "../reports/event-search"
 import { Overview } from "../reports/overview"
 import { Reader } from "../reports/reader"
 import { Subjects } from "../reports/subjects"
+import { PlanEditor } from "../subscriptions/plan-editor"
 import { Subscriptions } from "../subscriptions/subscriptions"
 import { createIngest, createLog } from "./storage"
 
 export type ModuleDependencies = {
   manager: EntityManager
   usageSinks: Sinks
+  usagePlans: PlanCatalogue
   logger?: Pick<Logger, "warn" | "info">
   event_bus?: Pick<IEventBusModuleService, "emit">
 }
@@ -54,7 +57,7 @@ function createContext(dependencies: ModuleDependencies, options: UsageOptions):
   const log = createLog(dependencies.usageSinks, options, database)
   const errors = new ErrorLog(warn)
   const outbox = new Outbox(database.writes, () => dependencies.event_bus, errors)
-  const plans = new PlanCatalogue(options)
+  const plans = dependencies.usagePlans
   return { options, database, log, writer: new LogWriter(log, warn), plans, outbox, errors, warn, info }
 }
 
@@ -97,6 +100,8 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     billing: new BillingJob(context, catchUp),
     quotas: new Quotas(context, queue, lastSeen, lifecycle),
     settlements: new Settlements(context, recorder, queue, lastSeen),
+    planEditor: new PlanEditor(context),
+    limits: new OwnLimits(context, thresholds),
     grants: new Grants(context, catchUp),
     producerKeys: new ProducerKeys(context),
     overview: new Overview(context, catchUp),

@@ -11,6 +11,8 @@ import { checkPlacement } from "../log/external/boot-checks"
 import { loadSinks } from "../log/external/load-sinks"
 import { MODELS } from "../models"
 import { parseOptions, USAGE_MODULE } from "../options"
+import { PlanCatalogue } from "../plans/catalogue"
+import { isMigrated } from "../plans/store"
 
 const entities = toMikroOrmEntities(Object.values(MODELS))
 
@@ -35,9 +37,13 @@ export async function connectionLoader(
   })
 }
 
-export async function sinksLoader({ container, options: given, logger }: LoaderOptions): Promise<void> {
+export async function ledgerLoader({ container, options: given, logger }: LoaderOptions): Promise<void> {
   const options = parseOptions(given)
-  container.register({ usageSinks: asValue(await loadSinks(container, options.providers)) })
+  const plans = new PlanCatalogue(options)
+  container.register({
+    usageSinks: asValue(await loadSinks(container, options.providers)),
+    usagePlans: asValue(plans),
+  })
 
   // Here, since Medusa swallows what a start hook throws.
   const database = new Database(
@@ -46,7 +52,10 @@ export async function sinksLoader({ container, options: given, logger }: LoaderO
   const warn = (message: string): void => (logger ?? console).warn(`medusa-usage: ${message}`)
   try {
     await requireUtf8(database.checks)
-    await checkPlacement(database.checks, options, warn)
+    // `db:migrate` runs this loader too, before it has made the tables.
+    if (!(await isMigrated(database.checks))) return
+    await checkPlacement(database.checks, options, plans, warn)
+    await plans.storeOptions(database.writes)
   } catch (error) {
     // Appends and reads go by the database's record in any case, so an outage need not stop the boot.
     if (!isUnavailable(error)) throw error

@@ -8,6 +8,7 @@ import type { EventQueue } from "../ingest/flusher"
 import type { Journal } from "../ingest/journal"
 import type { Startup } from "../ingest/recorder"
 import type { Replayer } from "../ingest/replay"
+import { describePlans } from "../plans/describe"
 import type { Maintenance } from "./maintenance"
 
 const LONGEST_TICK_MS = 5_000
@@ -49,6 +50,7 @@ export class Lifecycle implements Startup {
     if (cluster.isWorker) this.context.info(CLUSTER_ADVICE)
     this.context.outbox.open = true
     await this.ready()
+    for (const line of describePlans(this.context.plans.lastRead)) this.context.info(line)
     await this.attempt("Replaying the journal", () => this.ingest.replayer.replay())
   }
 

@@ -26,6 +26,8 @@ export class Maintenance {
     await this.catchUp.identifyDatabase()
     await this.context.database.clock.read()
     await this.catchUp.peers.checkIn()
+    // In case the boot met an outage.
+    await this.context.plans.storeOptions(this.context.database.writes)
     await this.thresholds.findMeters()
   }
 

@@ -10,6 +10,7 @@ drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_log_refuse_moved on usage_log;
 drop function usage_voided;
 drop function usage_subjects_in;
+drop function usage_quota_facts;
 drop function usage_page;
 drop function usage_measure_subject;
 drop function usage_measure_selection;
@@ -61,6 +62,14 @@ create index usage_line_total_age on usage_line_total (stored_day) where subject
 -- The subjects that somebody is about to lock for a long time. A row means nothing without its advisory lock.
 create table usage_long_lock (subject_id integer primary key);
 
+-- What setLimits has set for a subject. It comes before the limits of the subject's terms.
+create table usage_limit (
+  subject_id integer primary key,
+  quotas json not null,
+  spend_limit bigint
+);
+alter table usage_grant add column revoked_ms bigint;
+
 alter table usage_period
   -- Its share, and the other inputs that do not come from the log. Null means the rules of version 1.
   add column inputs json,
@@ -68,6 +77,29 @@ alter table usage_period
   add column prior_from_ms bigint,
   add column trial boolean not null default false;
 create index usage_period_open on usage_period (subject_id, to_ms) where closed_ms is null and choice is not null;
+
+create table usage_plan (
+  id text primary key,
+  name text not null unique,
+  source text not null,
+  archived_at timestamptz,
+  created_at timestamptz not null default now(),
+  updated_at timestamptz not null default now(),
+  deleted_at timestamptz
+);
+
+create table usage_plan_version (
+  id text primary key,
+  plan_id text not null references usage_plan,
+  version integer not null,
+  terms jsonb not null,
+  existing text not null,
+  effective_at timestamptz not null,
+  created_at timestamptz not null default now(),
+  updated_at timestamptz not null default now(),
+  deleted_at timestamptz,
+  unique (plan_id, version)
+);
 
 -- The running processes, so that one can ask the others to flush. flush_asked_ms is cleared once they have.
 create table usage_process (
@@ -905,6 +937,12 @@ language sql stable as $$
   where not h.whole or (cardinality(names) > 0 and h.combinations is null)
 $$;
 
+-- Changes whenever a plan does, so that a process can tell whether its copy of the plans is current.
+create or replace function usage_plans_revision() returns text language plpgsql stable as $$
+begin
+  return (select concat(count(*), ' ', extract(epoch from max(updated_at))) from usage_plan);
+end $$;
+
 -- Notes whose thresholds to check, in the transaction that appends their events, so that no stop can lose a check.
 create or replace function usage_queue_threshold_checks() returns trigger language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -928,7 +966,7 @@ create trigger usage_log_queue_threshold_checks after insert on usage_log
 create or replace function usage_quota_facts(subjects text[], meters text[], locking boolean)
 returns table (
   now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters text, reserved numeric,
-  has_cutoffs boolean
+  has_cutoffs boolean, limits json, plans_revision text
 ) language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -938,6 +976,7 @@ declare
   instant bigint;
   locked record;
   any_cutoff boolean;
+  revision text;
   meter_names text[];
   meter_ids integer[];
 begin
@@ -949,6 +988,7 @@ begin
     any_cutoff := locked.has_cutoffs;
   end if;
   instant := usage_now();
+  revision := usage_plans_revision();
   select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
   -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
   return query
@@ -956,7 +996,7 @@ begin
       case when exists (select from usage_subscription) then
         (select next_ms from usage_subscription where subject_id = a.subject_id) end,
       case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
-          'quotas', terms -> 'quotas')
+          'trial', trial, 'isVersion1', inputs is null, 'quotas', terms -> 'quotas')
        from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
        order by to_ms desc limit 1) end,
       -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
@@ -970,7 +1010,10 @@ begin
       case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
        where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
       else 0 end,
-      any_cutoff
+      any_cutoff,
+      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit)
+       from usage_limit where subject_id = a.subject_id) end,
+      revision
     from (
       select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
         meter_ids[array_position(meter_names, meter collate "C")] as meter_id
@@ -1004,6 +1047,15 @@ begin
   raise exception 'A meter has moved to the sink "%", which this process''s providers lack.', moved_to
     using errcode = 'serialization_failure';
 end $$;
+
+-- Periods that open late are priced by the version of their time, so a version never changes.
+create or replace function usage_refuse_version_change() returns trigger language plpgsql as $$
+begin
+  raise exception 'a version of a plan never changes' using hint = 'Make a new one with savePlan().';
+end $$;
+
+create trigger usage_plan_version_immutable before update or delete on usage_plan_version
+  for each row execute function usage_refuse_version_change();
 
 -- Adds appended events to their hourly rows, and marks the ended periods that they fall in.
 create or replace function usage_roll_up() returns trigger language plpgsql
@@ -1193,6 +1245,7 @@ set local check_function_bodies to default;
 set local check_function_bodies = off;
 
 drop trigger if exists usage_log_roll_up on usage_log;
+drop trigger if exists usage_plan_version_immutable on usage_plan_version;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop function usage_wrong_totals;
 drop function usage_worth_caching;
@@ -1202,8 +1255,11 @@ drop function usage_total_lines_from_rows;
 drop function usage_total_lines;
 drop function usage_subjects_in;
 drop function usage_running_period;
+drop function usage_refuse_version_change;
 drop function usage_refuse_moved_read;
+drop function usage_quota_facts;
 drop function usage_queue_threshold_checks;
+drop function usage_plans_revision;
 drop function usage_parts;
 drop function usage_page_back;
 drop function usage_page;
@@ -1251,9 +1307,14 @@ drop table usage_producer_key;
 
 drop table usage_process;
 
+drop table usage_plan_version, usage_plan;
+
 truncate usage_log, usage_result;
 drop index usage_period_open;
 alter table usage_period drop column inputs, drop column prior_from_ms, drop column trial;
+
+alter table usage_grant drop column revoked_ms;
+drop table usage_limit;
 
 drop table usage_long_lock;
 

@@ -55,7 +55,7 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
      )
      update usage_period p set closed_ms = case when revision = 0 then $4 else closed_ms end,
        adjusted_ms = case when revision > 0 then $4 end,
-       terms = coalesce(terms, document -> 'terms'), uninvoiced = uninvoiced + 1
+       terms = case when revision = 0 then document -> 'terms' else terms end, uninvoiced = uninvoiced + 1
      from given where p.id = given."periodId"`,
     [
       JSON.stringify(written.map(({ result }) => result)),

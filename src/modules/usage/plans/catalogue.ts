@@ -1,68 +1,46 @@
-import type { PlanAssignment } from "../../../contracts/periods"
-import { namedAggregation } from "../../../core/digests/digest"
-import { lacksCurrency } from "../../../core/rating/term-rules"
-import { NO_CURRENCY } from "../../../core/rating/terms"
-import type { FrozenTerms, Quota, Terms } from "../../../core/rating/terms"
+import { UsageError } from "../../../core/errors"
 import type { Sql } from "../database/sql"
 import type { UsageOptions } from "../options"
+import { Plans } from "./plans"
+import { changePlans, plansRevision, readPlans, storePlan } from "./store"
 
-type GivenTerms = UsageOptions["plans"][string]
-
-/** All plans at one moment, and the default terms. Nothing else reads them from the options. */
-export class Plans {
-  /** The terms of a subject with no subscription, or null when the host has set none. */
-  readonly defaultTerms: FrozenTerms | null
-  /** These need no currency, so they may be there without default terms. */
-  readonly defaultQuotas: Quota[]
-  readonly byName: Map<string, GivenTerms>
-  /** The default terms and those of every plan. */
-  readonly allTerms: GivenTerms[]
-
-  constructor(private readonly options: UsageOptions) {
-    const { closeDelayMs, ...defaults } = options.billing
-    const { currency, quotas = [] } = defaults
-    this.defaultTerms = currency ? this.withAggregations({ ...defaults, currency }) : null
-    this.defaultQuotas = quotas
-    this.byName = new Map(Object.entries(options.plans))
-    this.allTerms = [defaults, ...this.byName.values()]
-  }
-
-  get allQuotas(): Quota[] {
-    return this.allTerms.flatMap((terms) => terms.quotas ?? [])
-  }
-
-  /** Null when the plan is gone, or has lost the currency that the overrides need. */
-  termsOf({ plan, overrides }: PlanAssignment, _at: number): FrozenTerms | null {
-    const terms = { ...this.byName.get(plan), ...overrides }
-    if (!this.byName.has(plan) || lacksCurrency(terms)) return null
-    return this.withAggregations({ ...terms, currency: terms.currency ?? NO_CURRENCY })
-  }
-
-  private withAggregations(terms: Terms): FrozenTerms {
-    const meters = Object.entries(this.options.meters)
-      .filter(([, { aggregation }]) => aggregation !== "sum")
-      .map(([meter, settings]) => [meter, namedAggregation(settings)])
-    const decimals = Object.entries(this.options.meters)
-      .filter(([, { decimals }]) => decimals)
-      .map(([meter, { decimals }]) => [meter, decimals])
-    return {
-      ...terms,
-      ...(meters.length > 0 && { meters: Object.fromEntries(meters) }),
-      ...(decimals.length > 0 && { decimals: Object.fromEntries(decimals) }),
-    }
-  }
-}
-
+/** Keeps this process's copy of the plans current. */
 export class PlanCatalogue {
   /** For the default terms, and for work that must go on without the database. */
-  readonly lastRead: Plans
+  lastRead: Plans
+  private revision: string | null = null
+  private hasStoredOptions = false
 
-  constructor(options: UsageOptions) {
+  constructor(private readonly options: UsageOptions) {
     this.lastRead = new Plans(options)
   }
 
-  /** The plans as `sql` sees them. Whatever opens a period or decides on quotas reads them under the subject's lock. */
-  async read(_sql: Sql): Promise<Plans> {
-    return this.lastRead
+  /**
+   * The plans as `sql` sees them. Whatever opens a period or decides on quotas reads them under the subject's lock.
+   * A caller that has just read `usage_plans_revision()` passes it, and so saves a round trip.
+   */
+  async read(sql: Sql, revision?: string): Promise<Plans> {
+    if ((revision ?? (await plansRevision(sql))) === this.revision) return this.lastRead
+    const found = await readPlans(sql)
+    this.revision = found.revision
+    return (this.lastRead = new Plans(this.options, found.stored))
+  }
+
+  /** Gives each plan in the options a new version, if its terms have changed. Only once, or old and new processes would take turns. */
+  async storeOptions(sql: Sql): Promise<void> {
+    if (this.hasStoredOptions || Object.keys(this.options.plans).length === 0) return
+    await changePlans(sql, async (transaction, stored) => {
+      for (const [name, terms] of Object.entries(this.options.plans)) {
+        const before = stored.get(name)
+        if (before?.source === "database" && !before.archived) {
+          throw new UsageError(
+            "invalid_data",
+            `medusa-usage: options.plans.${name}: a plan of this name was saved in the database. Archive it first, or choose another name.`,
+          )
+        }
+        await storePlan(transaction, before, { name, source: "options", terms, existing: "next_period" })
+      }
+    })
+    this.hasStoredOptions = true
   }
 }

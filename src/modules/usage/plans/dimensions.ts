@@ -1,7 +1,7 @@
 import { pricedProperties } from "../../../core/rating/terms"
 import type { Dimension } from "../log/event-log"
 import type { UsageOptions } from "../options"
-import type { Plans } from "./catalogue"
+import type { Plans } from "./plans"
 
 /** What totals are cached by: the properties by which a plan prices a meter, together, and each that a meter lists. */
 export function dimensionsOf(options: UsageOptions, plans: Plans): Dimension[] {

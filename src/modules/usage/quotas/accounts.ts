@@ -1,66 +1,22 @@
-import type { PlanAssignment } from "../../../contracts/periods"
 import type { ThresholdReached } from "../../../contracts/quotas"
 import { counterFor, dueThresholds, emptyCounter, pairId, quotaWindow } from "../../../core/quotas/quota"
 import type { Account, Counter, Pair } from "../../../core/quotas/quota"
 import { QUOTA_WINDOWS } from "../../../core/rating/terms"
 import type { Quota, QuotaPer } from "../../../core/rating/terms"
-import { iso } from "../../../core/time"
+import { contains, iso } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import { inboxHasRows } from "../ingest/inbox"
 import { UsageEvents } from "../notices/events"
-import { whyNoQuota } from "../options"
 import type { UsageOptions } from "../options"
-import type { Plans } from "../plans/catalogue"
+import type { Plans } from "../plans/plans"
 import { openDuePeriods } from "../subscriptions/opening"
-
-type Facts = {
-  now: number
-  subjectId: number | null
-  nextPeriodAt: number | null
-  period: {
-    to: number
-    quotaFrom: number
-    quotaTo: number
-    assignment: PlanAssignment | null
-    quotas: Quota[] | null
-  } | null
-  /** JSON text. */
-  counters: string | null
-  reserved: bigint
-  /** Of any subject that was locked with this one. */
-  hasCutoffs: boolean | null
-}
+import { periodIsDue, quotasInForce, readFacts, runningOf } from "./facts"
+import type { Facts } from "./facts"
 
 export type LockedAccount = Account & { subjectId: number }
 export type LockedAccounts = { now: number; of(pair: Pair): LockedAccount; all: LockedAccount[] }
-
-/** Names as a `text[]` within a statement. In hex they need no quoting, and no name holds a line break. */
-function inlined(names: string[]): string {
-  const hex = Buffer.from(names.join("\n")).toString("hex")
-  return `string_to_array(convert_from(decode('${hex}', 'hex'), 'UTF8'), chr(10))`
-}
-
-/** Without parameters, so that it travels with the `begin` of a decision. */
-function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
-  const [subjects, meters] = [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter)]
-  return sql.query(
-    `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved,
-       has_cutoffs as "hasCutoffs"
-     from usage_quota_facts(${inlined(subjects)}, ${inlined(meters)}, ${locking})`,
-  )
-}
-
-const periodIsDue = ({ nextPeriodAt, now }: Facts): boolean => nextPeriodAt !== null && nextPeriodAt <= now
-
-/** Limits follow the configuration at once; only prices are kept from a period's start. */
-function quotasInForce(options: UsageOptions, plans: Plans, { period, now }: Facts): Quota[] {
-  const assignment = period && now < period.to ? period.assignment : null
-  if (!assignment) return plans.defaultQuotas
-  const quotas = assignment.overrides?.quotas ?? (plans.byName.get(assignment.plan) ?? period!).quotas
-  return (quotas ?? []).filter(({ meter }) => !whyNoQuota(options, meter))
-}
 
 /** `missing` are the running windows that have no counter yet. */
 function accountOf(
@@ -72,13 +28,18 @@ function accountOf(
   const { now, period } = facts
   const quotas = quotasInForce(options, plans, facts).filter(({ meter }) => meter === pair.meter)
   const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
+  const running = runningOf(facts)
+  const timeZone = running?.isVersion1 ? undefined : running?.assignment?.timeZone
   const stored = JSON.parse(facts.counters ?? "[]") as Counter[]
   const counters: Counter[] = []
   const missing: (Window & { per: QuotaPer })[] = []
   for (const per of QUOTA_WINDOWS) {
     if (!quotas.some((quota) => quota.per === per)) continue
-    const { from, to } = quotaWindow(per, now, ofPeriod)
-    const counter = stored.find((found) => found.per === per && found.from === from && found.to === to)
+    const { from, to } = quotaWindow(per, now, ofPeriod, timeZone)
+    // A day or a month that has begun runs to its end, so that a change of zone resets nothing.
+    const isRunning = (found: Counter): boolean =>
+      per === "period" ? found.from === from && found.to === to : contains(found, now)
+    const counter = stored.find((found) => found.per === per && isRunning(found))
     if (counter) counters.push(counter)
     else missing.push({ per, from, to })
   }
@@ -90,6 +51,8 @@ function accountOf(
       quotas,
       counters,
       reserved: Number(facts.reserved),
+      timeZone,
+      lacksPlan: !running?.assignment && plans.metersNeedingPlan.has(pair.meter),
     },
     missing,
   }
@@ -101,11 +64,11 @@ export function distinctPairs(pairs: Pair[]): Pair[] {
 
 /** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
 async function peekAccounts(context: Context, sql: Sql, pairs: Pair[]): Promise<(Account | null)[]> {
-  const plans = await context.plans.read(sql)
   let found = await readFacts(sql, pairs, false)
   // A look at a subject that has used nothing must not create it. Its first usage may be waiting in the inbox.
   const unseenAreUnused = found.some(({ subjectId }) => subjectId === null) && !(await inboxHasRows(sql))
   if (unseenAreUnused) found = await readFacts(sql, pairs, false)
+  const plans = await context.plans.read(sql, found[0].plansRevision)
   return found.map((facts, index) => {
     const { account, missing } = accountOf(context.options, plans, pairs[index], facts)
     if (facts.subjectId === null && unseenAreUnused)
@@ -133,7 +96,7 @@ export async function lockAccounts(
       )
       continue
     }
-    const plans = await context.plans.read(transaction)
+    const plans = await context.plans.read(transaction, facts[0].plansRevision)
     const accounts = new Map<string, LockedAccount>()
     const windows: object[] = []
     pairs.forEach((pair, index) => {
@@ -159,7 +122,11 @@ export async function metersWithQuotas(
   subject: string,
 ): Promise<string[]> {
   const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
-  return [...new Set(quotasInForce(options, await plans.read(sql), facts).map(({ meter }) => meter))]
+  return [
+    ...new Set(
+      quotasInForce(options, await plans.read(sql, facts.plansRevision), facts).map(({ meter }) => meter),
+    ),
+  ]
 }
 
 export const COUNTER_ROW =

@@ -1,9 +1,12 @@
+import { revokeGrantSchema } from "../../../contracts/limits"
+import type { RevokedGrant } from "../../../contracts/limits"
 import { grantSchema } from "../../../contracts/quotas"
 import type { Grant } from "../../../contracts/quotas"
 import { UsageError } from "../../../core/errors"
 import { idOf } from "../../../core/events/key"
 import { parse } from "../../../core/input"
 import { counterFor, quotaStates } from "../../../core/quotas/quota"
+import type { QuotaPer } from "../../../core/rating/terms"
 import type { Context } from "../context"
 import type { CatchUp } from "../ingest/catch-up"
 import { COUNTER_ROW, counterRow, lockAccounts } from "./accounts"
@@ -57,6 +60,52 @@ export class Grants {
       ])
       counterFor(account, quota).granted += quantity
       return { duplicate: false, quotas: quotaStates(account) }
+    })
+  }
+
+  /** Takes a grant back. Its key stays used, so a repeat of the grant gives nothing. */
+  async revoke(input: unknown): Promise<RevokedGrant> {
+    const request = parse(revokeGrantSchema, input)
+    const { subject, meter, idempotencyKey } = request
+    await this.catchUp.beforeRead(request)
+
+    return this.context.database.writes.transaction(async (sql) => {
+      const {
+        now,
+        all: [account],
+      } = await lockAccounts(this.context, sql, [request])
+      const row = [account.subjectId, idOf("grant", meter, idempotencyKey)]
+      const [grant] = await sql.query<{
+        quantity: number
+        per: QuotaPer
+        grantedAt: number
+        revoked: boolean
+      }>(
+        `select quantity, per, granted_ms as "grantedAt", revoked_ms is not null as revoked
+         from usage_grant where subject_id = $1 and key = $2`,
+        row,
+      )
+      if (!grant)
+        throw new UsageError(
+          "not_found",
+          `idempotencyKey: "${subject}" has no grant on "${meter}" with this key`,
+        )
+      if (!grant.revoked) {
+        await sql.query("update usage_grant set revoked_ms = $3 where subject_id = $1 and key = $2", [
+          ...row,
+          now,
+        ])
+        // A grant ends with its window, so only the counter of that window has it.
+        await sql.query(
+          `update usage_counter set granted = greatest(0, granted - $4)
+           where meter_id = usage_meter_id($2) and subject_id = $1 and per = $3 and from_ms <= $5 and to_ms > $5`,
+          [account.subjectId, meter, grant.per, grant.quantity, grant.grantedAt],
+        )
+      }
+      const {
+        all: [after],
+      } = await lockAccounts(this.context, sql, [request])
+      return { alreadyRevoked: grant.revoked, quotas: quotaStates(after) }
     })
   }
 }

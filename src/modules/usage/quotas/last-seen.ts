@@ -58,12 +58,14 @@ export class LastSeen {
   /** A subject never seen is taken to have the default terms, and nothing used. */
   account({ subject, meter }: Pair, now: number): Account {
     const account = this.accounts.get(pairId({ subject, meter })) ?? this.unknown(subject, meter)
+    // The subject may have subscribed since, through another process.
+    account.lacksPlan = false
     account.counters = [...new Set(account.quotas.map(({ per }) => per))].map((per) => {
       const seen = account.counters.find((counter) => counter.per === per)
       if (seen && now < seen.to) return seen
       // The next period's end is not known here, so it is taken to be as long as the last.
       const period = seen ? { from: seen.to, to: now + seen.to - seen.from } : null
-      return emptyCounter(per, quotaWindow(per, now, period))
+      return emptyCounter(per, quotaWindow(per, now, period, account.timeZone))
     })
     return account
   }

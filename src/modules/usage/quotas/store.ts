@@ -69,6 +69,7 @@ export async function countedMeters(sql: Sql): Promise<string[]> {
 export async function eraseQuotaRows(transaction: Sql, subjectId: number): Promise<void> {
   await transaction.query(
     `with counters as (delete from usage_counter where meter_id = any (array(select id from usage_meter)) and subject_id = $1),
+       limits as (delete from usage_limit where subject_id = $1),
        reservations as (delete from usage_reservation where subject_id = $1)
      delete from usage_grant where subject_id = $1`,
     [subjectId],

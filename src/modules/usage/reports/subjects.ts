@@ -8,6 +8,7 @@ import { subjectIds } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
 import { runningPeriod, toPeriod } from "../periods/store"
 import { metersWithQuotas, reviewAccounts } from "../quotas/accounts"
+import { ownLimits } from "../quotas/limits"
 import { openDuePeriods } from "../subscriptions/opening"
 import { readSubscription } from "../subscriptions/schedule"
 import { describeSubscription } from "../subscriptions/subscriptions"
@@ -39,7 +40,8 @@ export class Subjects {
       meters.map((meter) => ({ subject, meter })),
     )
     const quotas = accounts.flatMap(quotaStates)
-    if (subjectId === null) return { subject, subscription: null, period: null, preview: null, quotas }
+    if (subjectId === null)
+      return { subject, subscription: null, period: null, preview: null, quotas, limits: null }
 
     const running = await runningPeriod(database.reads, subjectId, now)
     const priced = running && !running.erased && (running.terms ?? plans.lastRead.defaultTerms)
@@ -49,6 +51,7 @@ export class Subjects {
       period: running ? toPeriod(running, options) : null,
       preview: priced ? await this.closing.preview(running.id) : null,
       quotas,
+      limits: await ownLimits(database.reads, subjectId),
     }
   }
 }

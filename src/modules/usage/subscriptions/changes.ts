@@ -15,7 +15,7 @@ import type { Request, Standing } from "./next-cycle"
 import { openDuePeriods } from "./opening"
 import type { OpenedPeriods } from "./opening"
 import { endNow, isDowngrade } from "./proration"
-import { refuseDistantStart, requestedTerms } from "./request-checks"
+import { refuseDistantStart, requestedPlan } from "./request-checks"
 import { deleteSubscriptions, readSubscription, saveSubscriptions } from "./schedule"
 
 export type Cancellation = z.output<typeof cancelSubscriptionSchema>
@@ -79,9 +79,9 @@ export async function applySubscription(
   standing: Standing,
 ): Promise<Change> {
   const { subjectId, running, schedule } = standing
-  const requested = await requestedTerms(context, sql, request)
+  const requested = await requestedPlan(context, sql, request, standing)
   const next = await nextCycle(sql, request, requested, standing)
-  refuseDistantStart(request, requested, next, standing.now)
+  refuseDistantStart(request, requested.terms, next, standing.now)
   const { assignment, startsAt, trialEndsAt } = next
   const terms = (await context.plans.read(sql)).termsOf(assignment, startsAt)!
 

@@ -1,9 +1,8 @@
-import { filterOrNull } from "../../../core/events/selection"
-import { canonicalJson } from "../../../core/json"
 import { allowanceAfterChange, isWhole, NO_ALLOWANCE } from "../../../core/rating/inputs"
 import type { Allowance, Inputs } from "../../../core/rating/inputs"
+import { rateId } from "../../../core/rating/plan-versions"
 import { aggregationOf } from "../../../core/rating/terms"
-import type { FrozenTerms, Rate } from "../../../core/rating/terms"
+import type { FrozenTerms } from "../../../core/rating/terms"
 import { iso } from "../../../core/time"
 import type { Sql } from "../database/sql"
 import { firstStillInCycle } from "../periods/search"
@@ -16,8 +15,6 @@ export type CutCycle = {
   paysWholeBase: boolean
   allowances: (Allowance & { rate: string })[]
 }
-
-const rateId = ({ meter, where }: Rate): string => canonicalJson([meter, filterOrNull(where)])
 
 /** A period of version 1 has no inputs, and always pays its whole base. */
 function paysWholeBase(terms: FrozenTerms | null, inputs: Inputs | null): boolean {

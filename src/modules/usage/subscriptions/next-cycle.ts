@@ -13,6 +13,9 @@ import type { Schedule } from "./schedule"
 
 export type Request = z.output<typeof subscribeSchema>
 
+/** `terms` are the plan's, with the call's overrides. */
+export type RequestedPlan = { terms: Partial<Terms>; joinedVersion: number }
+
 /** A locked subject whose due periods are open. */
 export type Standing = {
   subjectId: number
@@ -64,11 +67,11 @@ function intervalFor(
   )
 }
 
-/** What a call to `subscribe` comes to. `terms` are the plan's, with the call's overrides. */
+/** What a call to `subscribe` comes to. */
 export async function nextCycle(
   sql: Sql,
   request: Request,
-  terms: Partial<Terms>,
+  { terms, joinedVersion }: RequestedPlan,
   standing: Standing,
 ): Promise<NextCycle> {
   const { subjectId, now, running, schedule } = standing
@@ -83,6 +86,7 @@ export async function nextCycle(
     anchor: iso(anchor ?? byDefault),
     interval: intervalFor(request, terms, current),
     timeZone: request.timeZone ?? current?.timeZone ?? "UTC",
+    ...(joinedVersion > 1 && { joinedVersion }),
   })
   const kept = current && assign(Date.parse(current.anchor))
   // Asking again for what is running changes nothing, so that a retry never bills a second base amount.

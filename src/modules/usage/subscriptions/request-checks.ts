@@ -8,35 +8,64 @@ import { DAY_MS, iso } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import { meterOptions, whyNoQuota } from "../options"
-import type { NextCycle, Request } from "./next-cycle"
+import type { NextCycle, Request, RequestedPlan, Standing } from "./next-cycle"
 import { cycleOf } from "./opening"
 
 const TEN_YEARS_MS = 3_653 * DAY_MS
 const MAX_PERIODS_OPENED = 400
 
-const inOverrides = ({ path, message }: TermsProblem): UsageError =>
-  new UsageError("invalid_data", `${z.core.toDotPath(["overrides", ...path])}: ${message}`)
+const refusal = (path: TermsProblem["path"], message: string): UsageError =>
+  new UsageError("invalid_data", `${z.core.toDotPath(path)}: ${message}`)
 
-/** The plan's terms with the call's overrides, if they make sense together. */
-export async function requestedTerms(
+export async function checkQuotaMeters(
+  { options, log }: Context,
+  sql: Sql,
+  quotas: ReturnType<typeof quotaMeters>,
+): Promise<void> {
+  for (const { path, meter } of quotas) {
+    const message = whyNoQuota(options, meter, await log.sinkOf(sql, meter))
+    if (message) throw refusal(path, message)
+  }
+}
+
+/** Refuses `whole` terms that make no sense. `given` is the part of them that the caller sent, as `field`. */
+export async function checkTerms(
   context: Context,
   sql: Sql,
-  { plan, overrides }: Request,
-): Promise<Partial<Terms>> {
-  const { options, log, plans } = context
-  const { byName } = await plans.read(sql)
-  if (!byName.has(plan)) {
-    const known = [...byName.keys()].join(", ") || "none is configured"
-    throw new UsageError("invalid_data", `plan: "${plan}" is not one of the option plans (${known})`)
+  field: string,
+  whole: Partial<Terms>,
+  given: Partial<Terms> | null,
+): Promise<void> {
+  const [problem] = termsProblems(whole, (meter) => meterOptions(context.options, meter).aggregation)
+  if (problem) throw refusal([field, ...problem.path], problem.message)
+  await checkQuotaMeters(
+    context,
+    sql,
+    quotaMeters(given ?? {}).map(({ path, meter }) => ({ path: [field, ...path], meter })),
+  )
+}
+
+/** The plan's terms with the call's overrides, if they make sense together. Who is on the plan keeps their version. */
+export async function requestedPlan(
+  context: Context,
+  sql: Sql,
+  { plan, overrides = null }: Request,
+  { running, schedule, now }: Standing,
+): Promise<RequestedPlan> {
+  const plans = await context.plans.read(sql)
+  const stored = plans.byName.get(plan)
+  const joined = [running?.assignment, schedule?.assignment].find((assignment) => assignment?.plan === plan)
+  if (!stored || (stored.archived && !joined)) {
+    const known = [...plans.byName.values()].flatMap(({ name, archived }) => (archived ? [] : name))
+    throw new UsageError(
+      "invalid_data",
+      `plan: "${plan}" is not one of the plans (${known.join(", ") || "there is none"})`,
+    )
   }
-  const terms = { ...byName.get(plan), ...overrides }
-  const [problem] = termsProblems(terms, (meter) => meterOptions(options, meter).aggregation)
-  if (problem) throw inOverrides(problem)
-  for (const { path, meter } of quotaMeters(overrides ?? {})) {
-    const message = whyNoQuota(options, meter, await log.sinkOf(sql, meter))
-    if (message) throw inOverrides({ path, message })
-  }
-  return terms
+  const joinedVersion = joined ? (joined.joinedVersion ?? 1) : stored.versions.length
+  const terms = plans.givenTerms({ plan, overrides, joinedVersion }, now)!
+  await checkTerms(context, sql, "overrides", terms, overrides)
+  return { terms, joinedVersion }
 }
 
 /** Every period since the start is billed, so a date that is wrong by decades must not get that far. */

@@ -2,7 +2,7 @@ import { UsageError } from "../../../../core/errors"
 import type { Sql } from "../../database/sql"
 import { meterOptions, POSTGRES_SINK } from "../../options"
 import type { UsageOptions } from "../../options"
-import { PlanCatalogue } from "../../plans/catalogue"
+import type { PlanCatalogue } from "../../plans/catalogue"
 import { pinnedMeters } from "./pinned"
 import { installGuards, readPlacements } from "./placement"
 
@@ -16,19 +16,16 @@ function refuse(message: string): never {
 export async function checkPlacement(
   sql: Sql,
   options: UsageOptions,
+  plans: PlanCatalogue,
   warn: (message: string) => void,
 ): Promise<void> {
-  const [{ migrated }] = await sql.query<{ migrated: boolean }>(
-    "select to_regclass('usage_home') is not null as migrated",
-  )
-  if (!migrated) return
   const configured = (meter: string): string => meterOptions(options, meter).sink
   const ids = [POSTGRES_SINK, ...options.providers.map(({ id }) => id)]
 
   if (ids.length > 1) {
     await installGuards(sql)
     const placements = await readPlacements(sql)
-    for (const [meter, reason] of await pinnedMeters(sql, new PlanCatalogue(options))) {
+    for (const [meter, reason] of await pinnedMeters(sql, plans)) {
       const sink = [configured(meter), placements.get(meter)?.sink].find((id) => id && id !== POSTGRES_SINK)
       if (sink) refuse(`the meter "${meter}" has ${reason}, which needs the Postgres sink, not "${sink}"`)
     }

@@ -1,6 +1,7 @@
 import type { Sql } from "../../database/sql"
 import { meteredTables } from "../../ingest/meter-table"
 import type { PlanCatalogue } from "../../plans/catalogue"
+import { metersWithOwnLimits } from "../../quotas/limits"
 import { metersWithOwnQuotas } from "../../subscriptions/schedule"
 
 /** The meters that cannot leave Postgres, each with what keeps it there. */
@@ -9,6 +10,7 @@ export async function pinnedMeters(sql: Sql, plans: PlanCatalogue): Promise<Map<
   for (const { meter } of (await plans.read(sql)).allQuotas) pinned.set(meter, "a quota")
   for (const meter of await metersWithOwnQuotas(sql))
     pinned.set(meter, "a quota in the overrides of a subscription")
+  for (const meter of await metersWithOwnLimits(sql)) pinned.set(meter, "a quota that setLimits has set")
   for (const { meter, table } of await meteredTables(sql)) pinned.set(meter, `the metered table ${table}`)
   return pinned
 }

@@ -2,7 +2,7 @@
 create function usage_quota_facts(subjects text[], meters text[], locking boolean)
 returns table (
   now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters text, reserved numeric,
-  has_cutoffs boolean
+  has_cutoffs boolean, limits json, plans_revision text
 ) language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -12,6 +12,7 @@ declare
   instant bigint;
   locked record;
   any_cutoff boolean;
+  revision text;
   meter_names text[];
   meter_ids integer[];
 begin
@@ -23,6 +24,7 @@ begin
     any_cutoff := locked.has_cutoffs;
   end if;
   instant := usage_now();
+  revision := usage_plans_revision();
   select array_agg(name), array_agg(id) into meter_names, meter_ids from usage_meter where name = any (meters collate "C");
   -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
   return query
@@ -30,7 +32,7 @@ begin
       case when exists (select from usage_subscription) then
         (select next_ms from usage_subscription where subject_id = a.subject_id) end,
       case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
-          'quotas', terms -> 'quotas')
+          'trial', trial, 'isVersion1', inputs is null, 'quotas', terms -> 'quotas')
        from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
        order by to_ms desc limit 1) end,
       -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
@@ -44,7 +46,10 @@ begin
       case when exists (select from usage_reservation) then (select coalesce(sum(quantity), 0) from usage_reservation
        where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
       else 0 end,
-      any_cutoff
+      any_cutoff,
+      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit)
+       from usage_limit where subject_id = a.subject_id) end,
+      revision
     from (
       select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
         meter_ids[array_position(meter_names, meter collate "C")] as meter_id

@@ -8,8 +8,8 @@ export const GET = adminRoute({
   summary: "Name the configured plans and meters",
   permission: "read",
   answer: UsageSettings,
-  handle: async ({ usage: { options } }) => ({
-    plans: Object.keys(options.plans),
+  handle: async ({ usage, usage: { options } }) => ({
+    plans: (await usage.listPlans()).plans.flatMap(({ name, archived }) => (archived ? [] : name)),
     hasDefaultTerms: options.billing.currency !== undefined,
     meters: Object.entries(options.meters).map(([meter, { aggregation, unit, decimals = 0 }]) => ({
       meter,

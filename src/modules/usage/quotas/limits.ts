@@ -1,0 +1,63 @@
+import { setLimitsSchema } from "../../../contracts/limits"
+import type { Limits, SubjectLimits } from "../../../contracts/limits"
+import { parse } from "../../../core/input"
+import { overlaid } from "../../../core/quotas/quota"
+import type { Quota } from "../../../core/rating/terms"
+import { iso } from "../../../core/time"
+import type { Context } from "../context"
+import { underSubjectLock } from "../database/locks"
+import type { Sql } from "../database/sql"
+import { runningPeriod } from "../periods/store"
+import { checkQuotaMeters } from "../subscriptions/request-checks"
+import type { ThresholdWatch } from "./thresholds"
+
+export async function ownLimits(sql: Sql, subjectId: number): Promise<Limits | null> {
+  const [limits] = await sql.query<Limits>(
+    'select quotas, spend_limit as "spendLimit" from usage_limit where subject_id = $1',
+    [subjectId],
+  )
+  return limits ?? null
+}
+
+export async function metersWithOwnLimits(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ meter: string }>(
+    "select distinct quota ->> 'meter' as meter from usage_limit, json_array_elements(quotas) as quota",
+  )
+  return rows.map(({ meter }) => meter)
+}
+
+/** A subject's own limits. They belong to no period, so changing them cuts none. */
+export class OwnLimits {
+  constructor(
+    private readonly context: Context,
+    private readonly thresholds: ThresholdWatch,
+  ) {}
+
+  async set(input: unknown): Promise<SubjectLimits> {
+    const { subject, quotas: given = [], spendLimit } = parse(setLimitsSchema, input)
+    const { writes } = this.context.database
+    await checkQuotaMeters(
+      this.context,
+      writes,
+      (given ?? []).map(({ meter }, index) => ({ path: ["quotas", index, "meter"], meter })),
+    )
+    const limits = await underSubjectLock(writes, subject, async (sql, subjectId, now) => {
+      const before = (await ownLimits(sql, subjectId)) ?? { quotas: [], spendLimit: null }
+      const after: Limits = {
+        quotas: given
+          ? overlaid(before.quotas, given).filter((quota): quota is Quota => quota.limit !== null)
+          : [],
+        spendLimit: spendLimit === undefined ? before.spendLimit : spendLimit,
+      }
+      await sql.query(
+        `insert into usage_limit values ($1, $2, $3)
+         on conflict (subject_id) do update set quotas = excluded.quotas, spend_limit = excluded.spend_limit`,
+        [subjectId, JSON.stringify(after.quotas), after.spendLimit],
+      )
+      const running = await runningPeriod(sql, subjectId, now)
+      return { subject, ...after, appliesFrom: iso(running && !running.inputs ? running.to : now) }
+    })
+    for (const { meter } of limits.quotas) this.thresholds.add({ subject, meter })
+    return limits
+  }
+}
