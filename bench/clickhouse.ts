@@ -5,9 +5,10 @@ import type { ClickHouseDatabase } from "../integration-tests/harness/clickhouse
 import { buildPlugin } from "../integration-tests/harness/host"
 import { query } from "../integration-tests/harness/postgres"
 import { DAY_MS } from "../src/core/time"
+import type { UsagePluginOptions } from "../src/modules/usage"
 import { acrossTheMonth, eventsOf, load, MONTH, recordAll, subjectName } from "./events"
 import type { Figure } from "./report"
-import { mustEqual, openSides, perSecond, typicalMilliseconds } from "./tools"
+import { mustEqual, openSides, perSecond, startCompiled, typicalMilliseconds } from "./tools"
 import type { Bench, Sides } from "./tools"
 
 const meter = "api_request"
@@ -79,14 +80,40 @@ async function compare(bench: Bench, database: ClickHouseDatabase, ours: Sides, 
   bench.report.add({ name: "Disk, in both databases", unit: "bytes an event", ...bytes, target: 2 })
 }
 
+/** Verifies two of the stored months, which were closed with 200 rates by property and with one rate. */
+async function manyRates(bench: Bench, { url }: Sides, options: UsagePluginOptions): Promise<void> {
+  const verifying = async (count: number, back: number): Promise<number> => {
+    const byUser = Array.from({ length: count - 1 }, (_, index) => ({ where: { user: `u${index}` } }))
+    const rates = [...byUser, {}].map((rate) => ({ meter, unitAmount: 1, ...rate }))
+    const { usage, stop } = await startCompiled(url, { ...options, billing: { currency: "usd", rates } })
+    const [startsAt, endsAt] = [MONTH.from, MONTH.to].map(
+      (edge) => new Date(Date.parse(edge) - back * 31 * DAY_MS),
+    )
+    const { result } = await usage.closePeriod({ subject: subjectName(0), startsAt, endsAt })
+    return typicalMilliseconds(async () => {
+      mustEqual("The period matches", (await usage.verifyPeriod(result.periodId)).matches, true)
+    }).finally(stop)
+  }
+  const name = "`verifyPeriod` of 1M events with 200 rates, against one rate"
+  bench.report.add({
+    name,
+    unit: "ms",
+    ours: await verifying(200, 1),
+    other: await verifying(1, 2),
+    target: 1 / 1.5,
+  })
+}
+
 export async function clickhouse(bench: Bench): Promise<void> {
   const server = await startClickHouse()
   const database = await server.createDatabase()
   const resolve = path.join(await buildPlugin(), ".medusa/server/src/providers/clickhouse")
   const providers = [{ resolve, id: "clickhouse", options: database.options }]
-  const sides = [await openSides(bench, { providers, sink: "clickhouse" }), await openSides(bench)] as const
+  const options = { providers, sink: "clickhouse" }
+  const sides = [await openSides(bench, options), await openSides(bench)] as const
   try {
     await compare(bench, database, ...sides)
+    await manyRates(bench, sides[0], options)
   } finally {
     for (const side of sides) await side.close()
     await database.drop()
