@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { UsageModuleService } from "../src/modules/usage"
 import { load, subjectName } from "./events"
-import { milliseconds, mustEqual, openSides } from "./tools"
+import { longestStall, milliseconds, mustEqual, openSides } from "./tools"
 import type { Bench } from "./tools"
 
 const meter = "api_request"
@@ -29,8 +29,45 @@ async function callsDuring(usage: UsageModuleService, work: () => Promise<unknow
 
 const p99 = (sorted: number[]): number => sorted[Math.floor(sorted.length * 0.99)]
 
-/** What one large subject costs the others. */
 export async function neighbours(bench: Bench): Promise<void> {
+  await manyMeters(bench)
+  await largeSubject(bench)
+}
+
+async function manyMeters(bench: Bench): Promise<void> {
+  const { usage, close } = await openSides(bench, { plans: { pro: terms }, billing: { closeDelayMs: 0 } })
+  const billOf = async (count: number): Promise<{ ms: number; stall: number }> => {
+    const subject = `with ${count} meters`
+    await usage.subscribe({ subject, plan: "pro" })
+    const events = Array.from({ length: count }, (_, index) => ({
+      meter: `meter_${index}`,
+      subject,
+      quantity: 1,
+    }))
+    let ms = 0
+    const stall = await longestStall(async () => {
+      ms = await milliseconds(async () => {
+        for (let start = 0; start < count; start += 10_000)
+          await usage.record(events.slice(start, start + 10_000))
+        const { period } = await usage.getSubject(subject)
+        await usage.cancelSubscription({ subject, effective: "now" })
+        await sleep(5)
+        const { result } = await usage.closePeriod({ periodId: period!.id })
+        mustEqual("Lines", result.lines.filter(({ type }) => type === "usage").length, count + 1)
+        mustEqual("Verified", (await usage.verifyPeriod(period!.id)).matches, true)
+      })
+    })
+    return { ms, stall }
+  }
+  const [few, many] = [await billOf(bench.size(2_000)), await billOf(bench.size(20_000))]
+  const name = "Record, preview, close and verify 20,000 meters of one subject, against ten times 2,000"
+  bench.report.add({ name, unit: "ms", ours: many.ms, other: 10 * few.ms })
+  bench.report.add({ name: "The longest stall of the event loop meanwhile", unit: "ms", ours: many.stall })
+  await close()
+}
+
+/** What one large subject costs the others. */
+async function largeSubject(bench: Bench): Promise<void> {
   const { usage, close } = await openSides(bench, { billing: terms, plans: { pro: terms } })
   const count = bench.size(2_000_000)
   const start = Date.now() - 20 * 86_400_000

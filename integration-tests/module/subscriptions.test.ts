@@ -243,8 +243,8 @@ it("prices a period as it opened, and goes on at the last known terms once the p
 })
 
 it("needs no currency for a plan without prices, and never prices without one", async () => {
-  const { usage } = await ledger.start({ billing, plans: { basic: { quotas } } })
   await subscribeOn("01-01", "priced", "basic", { overrides: { baseAmount: 7 } })
+  const { usage } = await ledger.start({ billing, plans: { basic: { quotas } } })
   await usage.subscribe({ subject: "free", plan: "basic" })
   await expect(
     usage.subscribe({ subject: "free", plan: "basic", overrides: { baseAmount: 7 } }),

@@ -57,6 +57,7 @@ export async function freeze(
   if (due.length === 0) return periods.map(() => "skipped")
 
   const ratings = await ratePeriods(context, connection, due, { before: watermark, fromRows: false })
+  await reportUnpriced(context, connection, ratings)
 
   const outcomes = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
@@ -76,11 +77,6 @@ export async function freeze(
       written.push({ result, hours: joinHours(hours), arrivalSum })
     }
     await writeResults(context, sql, written, { watermark, now })
-    await reportUnpriced(
-      context,
-      sql,
-      written.map(({ result }) => result),
-    )
     await clearLateMarks(sql, [...outcomes.keys()], watermark)
     return outcomes
   })

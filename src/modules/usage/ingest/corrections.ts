@@ -6,13 +6,14 @@ import { keyOf } from "../../../core/events/key"
 import { SUM } from "../../../core/events/selection"
 import { parse } from "../../../core/input"
 import { canonicalJson, parseStored } from "../../../core/json"
+import { ALL_TIME } from "../../../core/time"
 import type { Context } from "../context"
 import { underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
 import { FREE_SUBJECTS } from "../ingest/catch-up"
 import type { CatchUp } from "../ingest/catch-up"
 import type { StoredEvent } from "../log/sink"
-import { meterOptions } from "../options"
+import { coverageOf, isSumAt } from "../subscriptions/coverage"
 
 function refuse(message: string): never {
   throw new UsageError("not_allowed", message)
@@ -72,7 +73,8 @@ export class Corrections {
       const taken = quantity ?? left
       if (left === 0 && earlier.eventCount > 0) refuse(`${key} is already taken back in full.`)
       if (taken > left) refuse(`quantity: only ${left} of ${key} is left to take back`)
-      if (taken < left && meterOptions(options, meter).aggregation !== "sum") {
+      const [covered] = await coverageOf(sql, [subject], { from: occurredAt, to: ALL_TIME.to })
+      if (taken < left && !isSumAt(options, covered, meter, occurredAt)) {
         refuse(`quantity: "${meter}" is not a sum, so an event on it is taken back whole`)
       }
       const correction = {

@@ -8,7 +8,7 @@ import { ALL_TIME, contains } from "../../../core/time"
 import type { Context } from "../context"
 import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
-import { coverageOf } from "../subscriptions/coverage"
+import { coverageOf, isSumAt } from "../subscriptions/coverage"
 import type { EventQueue } from "./flusher"
 
 type Negative = { event: KeyedEvent; index: number }
@@ -16,12 +16,16 @@ type Negatives = { events: KeyedEvent[]; negatives: Negative[] }
 
 const NOT_THE_ORIGINALS = "must be that of the event that this one corrects. Or use correct({ key })."
 
+const notASum = (meter: string): string =>
+  `"${meter}" is not a sum, so an event on it is taken back with correct({ key })`
+
 function refuse(path: string, field: string, reason: string): never {
   throw new UsageError("invalid_data", `${path && `${path}.`}${field}: ${reason}`)
 }
 
 function isCorrection(event: ParsedEvent): boolean {
-  return CORRECTION_OF in (parseStored(event.properties ?? "") ?? {})
+  const { properties } = event
+  return Boolean(properties?.includes(CORRECTION_OF)) && CORRECTION_OF in parseStored(properties!)!
 }
 
 /** An exported correction comes back with its key, also on a meter that is not a sum. */
@@ -39,11 +43,7 @@ export function checkAggregation(options: UsageOptions, event: ParsedEvent, path
   if (aggregation === "sum" || isImportedCorrection(event)) return
   const properties = parseStored(event.properties ?? "") ?? {}
   if (event.quantity < 0 || CORRECTION_OF in properties) {
-    refuse(
-      path,
-      "quantity",
-      `"${event.meter}" is not a sum, so an event on it is taken back with correct({ key })`,
-    )
+    refuse(path, "quantity", notASum(event.meter))
   }
   if (
     property !== undefined &&
@@ -56,24 +56,28 @@ export function checkAggregation(options: UsageOptions, event: ParsedEvent, path
 
 /** A correction of a zero is a zero, and still takes its original out of a total that is not a sum. */
 export function isNegativeOrCorrection(event: ParsedEvent): boolean {
-  return event.quantity < 0 || isImportedCorrection(event)
+  return event.quantity < 0 || isCorrection(event)
 }
 
 /** Refuses the events of a call that would take usage back in the wrong place, or at the wrong rate. */
 export async function checkNegatives(context: Context, queue: EventQueue, call: Negatives): Promise<void> {
-  const pricedAsOriginal = await checkOriginals(context, queue, call)
-  const others = call.negatives.filter(({ event }) => event.quantity < 0 && !pricedAsOriginal.has(event))
-  if (others.length > 0) await checkPricedProperties(context, others)
-}
-
-/** Refuses a negative event that lacks a property its meter is priced by, since it would refund at the wrong rate. */
-async function checkPricedProperties({ database, plans }: Context, negatives: Negative[]): Promise<void> {
+  const { database, options, plans } = context
+  const { negatives } = call
+  const originals = await checkOriginals(context, queue, call)
   const { allTerms } = await plans.read(database.checks)
   const subjects = [...new Set(negatives.map(({ event }) => event.subject))]
   const from = negatives.reduce((earliest, { event }) => Math.min(earliest, event.occurredAt), ALL_TIME.to)
   const covered = await coverageOf(database.checks, subjects, { from, to: ALL_TIME.to })
   const bySubject = new Map(subjects.map((subject, index) => [subject, covered[index]]))
   for (const { event, index } of negatives) {
+    const original = originals.get(event)
+    // Where the meter is not a sum, a correction of any size takes its original out whole.
+    const isWhole = original !== undefined && original.quantity + event.quantity === 0
+    if (!isWhole && !isSumAt(options, bySubject.get(event.subject)!, event.meter, event.occurredAt))
+      refuse(`events[${index}]`, "quantity", notASum(event.meter))
+    if (original || event.quantity >= 0) continue
+
+    // Without a property that its meter is priced by, it would refund at the wrong rate.
     const properties = parseStored(event.properties) ?? {}
     // Those of the event's period, and of the subscription that may yet open one over it.
     const own = bySubject
@@ -91,14 +95,15 @@ async function checkPricedProperties({ database, plans }: Context, negatives: Ne
 
 /**
  * Refuses a correction that is not beside its original. It would be refunded in the wrong place,
- * and `correct` would not see it and refund it again. Returns those that `correct` could have written.
+ * and `correct` would not see it and refund it again. Returns those that `correct` could have written,
+ * each with its original.
  */
 async function checkOriginals(
   { database, log }: Context,
   queue: EventQueue,
   { events, negatives }: Negatives,
-): Promise<Set<KeyedEvent>> {
-  const alike = new Set<KeyedEvent>()
+): Promise<Map<KeyedEvent, EventFacts>> {
+  const alike = new Map<KeyedEvent, EventFacts>()
   const corrections = negatives.flatMap((negative) => {
     const key = eventKey.safeParse(parseStored(negative.event.properties)?.[CORRECTION_OF]).data
     return key ? [{ ...negative, key }] : []
@@ -119,7 +124,7 @@ async function checkOriginals(
     const field = (["meter", "subject", "occurredAt"] as const).find((name) => event[name] !== original[name])
     if (field) refuse(path, field, NOT_THE_ORIGINALS)
     const copied = canonicalJson({ ...parseStored(original.properties), [CORRECTION_OF]: key })
-    if (event.properties === copied && -event.quantity <= original.quantity) alike.add(event)
+    if (event.properties === copied && -event.quantity <= original.quantity) alike.set(event, original)
   }
   return alike
 }

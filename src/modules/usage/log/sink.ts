@@ -53,6 +53,8 @@ export type BreakdownQuery = Selection & {
   bySubject: boolean
   bySource?: boolean
   byProperties: string[]
+  /** Only the cells of events that lack a property are wanted. A sink may return the others too. */
+  onlyLacking?: boolean
   limit: number
 }
 

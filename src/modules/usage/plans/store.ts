@@ -62,11 +62,13 @@ export async function storePlan(
     [id, name, source],
   )
   if (!isNewVersion) return true
-  const { version = 0, effectiveAt = 0 } = before?.versions.at(-1) ?? {}
+  const version = before?.versions.length ?? 0
+  // Clocks step back, and the later versions must stay in order. The first covers all earlier time in any case.
+  const notBefore = version > 1 ? before!.versions[version - 1].effectiveAt : 0
   await transaction.query(
     `insert into usage_plan_version (id, plan_id, version, terms, existing, effective_at)
      values ($1, $2, $3, $4, $5, to_timestamp(greatest(usage_now(), $6) / 1000.0))`,
-    [idOf("uplanv", name, version + 1), id, version + 1, JSON.stringify(terms), existing, effectiveAt],
+    [idOf("uplanv", name, version + 1), id, version + 1, JSON.stringify(terms), existing, notBefore],
   )
   return true
 }

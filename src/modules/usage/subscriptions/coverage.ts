@@ -1,6 +1,9 @@
-import { ALL_TIME } from "../../../core/time"
+import { aggregationOf } from "../../../core/rating/terms"
+import { ALL_TIME, contains } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Sql } from "../database/sql"
+import { meterOptions } from "../options"
+import type { UsageOptions } from "../options"
 import { periodsOverlapping } from "../periods/search"
 import type { PeriodSpan } from "../periods/search"
 import { subscriptionsOf } from "./schedule"
@@ -28,4 +31,17 @@ export async function coverageOf(sql: Sql, subjects: string[], window: Window): 
       .map((span) => ({ ...span, from: Math.max(span.from, window.from), to: Math.min(span.to, window.to) }))
       .filter(({ from, to }) => from < to)
   })
+}
+
+/** Whether the meter is a sum both in the options and in the frozen terms of the periods that cover `instant`. */
+export function isSumAt(
+  options: UsageOptions,
+  covered: PeriodSpan[],
+  meter: string,
+  instant: number,
+): boolean {
+  const frozen = covered.flatMap((span) =>
+    span.terms && contains(span, instant) && span.to < ALL_TIME.to ? aggregationOf(span.terms, meter) : [],
+  )
+  return [meterOptions(options, meter), ...frozen].every(({ aggregation }) => aggregation === "sum")
 }
