@@ -189,7 +189,8 @@ describe("when the database", () => {
   })
 })
 
-describe("with RBAC on", () => {
+// Medusa loads its RBAC module only with a licence.
+describe.runIf(process.env.MEDUSA_LICENSE_KEY)("with RBAC on", () => {
   let guarded: Host
   const statusOf = async (route: string, headers: object) => {
     const [method, url] = route.split(" ")

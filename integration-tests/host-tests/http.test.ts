@@ -110,9 +110,9 @@ it("serves every route, with the answers that the OpenAPI document promises", as
   // Each feature with routes of its own walks them in a file of this folder.
   for (const file of fs.globSync(`${__dirname}/walks/*.ts`).sort()) await (await import(file)).walk(call)
 
-  // The dashboard's own routes are walked by its tests.
-  const routes = findRoutes().filter((route) => !/ \/(store|admin\/usage\/overview)/.test(route))
-  expect([...walked].sort()).toEqual(routes)
+  // The store's and the dashboard's own routes are walked by their tests.
+  const needsWalk = (route: string) => !/ \/(store|admin\/usage\/overview)/.test(route)
+  expect([...walked].filter(needsWalk).sort()).toEqual(findRoutes().filter(needsWalk))
 })
 
 it.each(["/own", "/own/1/b/2/d"])("hands the body to Medusa's validators at %s", async (url) => {

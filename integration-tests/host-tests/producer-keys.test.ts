@@ -35,7 +35,12 @@ const createKey = async (more = {}) =>
 beforeAll(async () => {
   app = await createTestApp({ sources: [`${__dirname}/fixtures/producer-keys`] })
   proxy = await startProxy(app.databaseUrl)
-  const meters = { seats: { aggregation: "latest" }, peak: { aggregation: "max" } }
+  const meters = {
+    seats: { aggregation: "latest" },
+    peak: { aggregation: "max" },
+    carried: { aggregation: "max", carry: true },
+    storage: { aggregation: "time_weighted" },
+  }
   host = await app.start({ databaseUrl: proxy.url, options: { meters }, workerMode: "server" })
   token = (await createKey()).token
 })
@@ -110,6 +115,8 @@ it("cannot lower a bill, by any route or format", async () => {
     ["key", { key: `uev_${"0".repeat(64)}` }],
     ["properties", { properties: { correction_of: key } }],
     ["meter", { meter: "seats" }],
+    ["meter", { meter: "carried" }],
+    ["meter", { meter: "storage" }],
     ["meter", { meter: " seats\n" }],
   ]
   for (const [field, change] of lowering) {

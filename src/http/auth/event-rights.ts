@@ -5,7 +5,7 @@ import { CORRECTION_OF } from "../../core/events/event"
 import { isPlainObject } from "../../core/json"
 import type { JsonObject } from "../../core/json"
 import { meterOptions } from "../../modules/usage/options"
-import type { MeterOptions, UsageOptions } from "../../modules/usage/options"
+import type { UsageOptions } from "../../modules/usage/options"
 import { usageService } from "../../workflows/service-step"
 import { HttpError } from "../errors"
 import { producerKeyOf } from "./authenticate"
@@ -19,17 +19,13 @@ function loweringField({ quantity, key, properties }: JsonObject): string | unde
   return undefined
 }
 
-/** On the other meters, a further event can only raise the total. */
-function setsLevel(meter: MeterOptions): boolean {
-  return !["sum", "max", "unique"].includes(meter.aggregation) || ("carry" in meter && meter.carry === true)
-}
-
 function meterProblem({ meters }: ProducerKey, options: UsageOptions, given: unknown): string | undefined {
   // The service refuses any other type, and trims the name as this does.
   if (typeof given !== "string") return undefined
   const meter = given.trim()
   if (meters) return meters.includes(meter) ? undefined : "is not among this producer key's meters"
-  return setsLevel(meterOptions(options, meter))
+  const { aggregation, carry } = meterOptions(options, meter)
+  return aggregation === "latest" || carry
     ? "an event on it sets a level, which can lower a bill, so a producer key must name it in its meters"
     : undefined
 }
