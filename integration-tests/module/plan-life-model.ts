@@ -149,7 +149,7 @@ export class PlanLifeModel {
   }
 
   private openMonth({ plan, base, to: from }: ModelPeriod) {
-    const terms = this.termsAt(plan.name, from)
+    const terms = { ...this.termsAt(plan.name, from), baseAmount: base.amount }
     const cycle = this.cycleAt(plan.anchor, "month", from)
     const included = terms.rates.map((rate) => rate.includedUnits ?? 0)
     const { to } = cycle

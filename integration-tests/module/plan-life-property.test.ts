@@ -68,7 +68,7 @@ const allowances = Object.fromEntries(
 )
 
 const ledger = useLedger({
-  plans: { ...plansAt(1), ...allowances },
+  plans: allowances,
   meters: { seats: { aggregation: "max" } },
   billing: { closeDelayMs: 0 },
 })
@@ -98,6 +98,7 @@ const step = fc.oneof(
     billedIn: fc.option(fc.nat(20 * DAY)),
   }),
   of(2, "cancel", change),
+  of(2, "reprice", { plan: fc.constantFrom(...Object.keys(plansAt(1))), factor: fc.integer({ min: 1, max: 4 }) }),
   of(3, "job", {}),
 )
 const lives = fc.noBias(
@@ -111,11 +112,22 @@ const lives = fc.noBias(
 )
 
 it("bills random lives as a plain model of the rules does, and each event once", async () => {
-  const seen = { lives: 0, trials: 0, prorated: 0, priors: 0, advances: 0, refunds: 0, adjustments: 0 }
+  const seen = { lives: 0, trials: 0, prorated: 0, priors: 0, advances: 0, refunds: 0, adjustments: 0, repriced: 0 }
   const property = fc.asyncProperty(lives, async ({ start, timeZone, first, steps }) => {
     const life = lifeOf(ledger, `life ${++seen.lives}`)
     const { subject } = life
-    const model = new PlanLifeModel(timeZone, (plan) => plansAt(1)[plan])
+    const prices: { plan: string; factor: number; since: number }[] = []
+    const model = new PlanLifeModel(timeZone, (name, instant) => {
+      return plansAt(prices.findLast(({ plan, since }) => plan === name && since <= instant)!.factor)[name]
+    })
+    // Every life starts the clock again, so it has plans of its own.
+    const own = (plan: string) => `${plan} of ${subject}`
+    const reprice = async (plan: string, factor: number, since: number) => {
+      const usage = await life.at(iso(since))
+      await usage.savePlan({ name: own(plan), terms: plansAt(factor)[plan], existing: "next_period" })
+      prices.push({ plan, factor, since })
+    }
+    for (const plan of Object.keys(plansAt(1))) await reprice(plan, 1, start)
     const events: (ModelEvent & { key: string; corrected?: true })[] = []
     let now = start
     const opening = {
@@ -129,6 +141,7 @@ it("bills random lives as a plain model of the rules does, and each event once",
 
     for (const step of [opening, ...steps, ending]) {
       if (step.kind === "wait") now += step.ms
+      else if (step.kind === "reprice") await reprice(step.plan, step.factor, (now += 3))
       else if (step.kind === "job") await (await life.at(iso(now))).runBilling()
       else if (step.kind === "record") {
         const { meter, quantity, ago, ...event } = step
@@ -152,7 +165,7 @@ it("bills random lives as a plain model of the rules does, and each event once",
         }
         const billingDay = step.billedIn && !model.running(now) ? now + step.billedIn : undefined
         const dates = billingDay && { startsAt: iso(now), anchor: iso(billingDay) }
-        await life.subscribe(iso(now), step.plan, { ...request, ...dates, timeZone })
+        await life.subscribe(iso(now), own(step.plan), { ...request, ...dates, timeZone })
         model.subscribe(now, step.plan, step.atOnce, prorate, billingDay)
       }
     }
@@ -161,7 +174,7 @@ it("bills random lives as a plain model of the rules does, and each event once",
     const periods = await periodsOf(ledger.usage, subject)
     const standing = events.filter(({ corrected }) => !corrected)
     expect(periods.map(({ startsAt, endsAt, plan, total }) => [startsAt, endsAt, plan, total])).toEqual(
-      model.periods.map((one) => [iso(one.from), iso(one.to), one.plan.name, model.amountOf(one, standing)]),
+      model.periods.map((one) => [iso(one.from), iso(one.to), own(one.plan.name), model.amountOf(one, standing)]),
     )
     const { results } = await ledger.usage.listResults({ subject, limit: 1_000 })
     const lines = results.flatMap((result) => result.lines)
@@ -173,6 +186,7 @@ it("bills random lives as a plain model of the rules does, and each event once",
     seen.trials += model.periods.filter(({ isTrial }) => isTrial).length
     seen.prorated += results.filter(({ inputs }) => inputs!.share.ms < inputs!.share.cycleMs).length
     seen.priors += results.filter(({ inputs }) => inputs!.prior?.totals.some(Number)).length
+    seen.repriced += model.periods.filter(({ plan, terms }) => JSON.stringify(terms) !== JSON.stringify(plansAt(1)[plan.name])).length
     seen.advances += results.filter(({ revision }) => revision < 0).length
     seen.adjustments += results.filter(({ revision }) => revision > 0).length
     seen.refunds += lines.filter(({ type, amount }) => type === "base" && amount < 0).length
