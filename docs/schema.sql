@@ -282,11 +282,13 @@ create table usage_result (
   watermark bigint not null,
   arrivals numeric not null,
   document json not null,
+  version smallint not null default 1,
   UNIQUE (period_id, revision),
   PRIMARY KEY (id)
 );
 CREATE TRIGGER usage_result_append_only BEFORE DELETE OR UPDATE ON usage_result FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_result_no_truncate BEFORE TRUNCATE ON usage_result FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+CREATE TRIGGER usage_result_of_its_version BEFORE INSERT ON usage_result FOR EACH ROW WHEN ((new.version = 1)) EXECUTE FUNCTION usage_refuse_old_rules();
 
 create table usage_result_state (
   "position" bigint not null generated always as identity,

@@ -98,7 +98,10 @@ const step = fc.oneof(
     billedIn: fc.option(fc.nat(20 * DAY)),
   }),
   of(2, "cancel", change),
-  of(2, "reprice", { plan: fc.constantFrom(...Object.keys(plansAt(1))), factor: fc.integer({ min: 1, max: 4 }) }),
+  of(2, "reprice", {
+    plan: fc.constantFrom(...Object.keys(plansAt(1))),
+    factor: fc.integer({ min: 1, max: 4 }),
+  }),
   of(3, "job", {}),
 )
 const lives = fc.noBias(
@@ -112,7 +115,16 @@ const lives = fc.noBias(
 )
 
 it("bills random lives as a plain model of the rules does, and each event once", async () => {
-  const seen = { lives: 0, trials: 0, prorated: 0, priors: 0, advances: 0, refunds: 0, adjustments: 0, repriced: 0 }
+  const seen = {
+    lives: 0,
+    trials: 0,
+    prorated: 0,
+    priors: 0,
+    advances: 0,
+    refunds: 0,
+    adjustments: 0,
+    repriced: 0,
+  }
   const property = fc.asyncProperty(lives, async ({ start, timeZone, first, steps }) => {
     const life = lifeOf(ledger, `life ${++seen.lives}`)
     const { subject } = life
@@ -174,7 +186,12 @@ it("bills random lives as a plain model of the rules does, and each event once",
     const periods = await periodsOf(ledger.usage, subject)
     const standing = events.filter(({ corrected }) => !corrected)
     expect(periods.map(({ startsAt, endsAt, plan, total }) => [startsAt, endsAt, plan, total])).toEqual(
-      model.periods.map((one) => [iso(one.from), iso(one.to), own(one.plan.name), model.amountOf(one, standing)]),
+      model.periods.map((one) => [
+        iso(one.from),
+        iso(one.to),
+        own(one.plan.name),
+        model.amountOf(one, standing),
+      ]),
     )
     const { results } = await ledger.usage.listResults({ subject, limit: 1_000 })
     const lines = results.flatMap((result) => result.lines)
@@ -186,7 +203,9 @@ it("bills random lives as a plain model of the rules does, and each event once",
     seen.trials += model.periods.filter(({ isTrial }) => isTrial).length
     seen.prorated += results.filter(({ inputs }) => inputs!.share.ms < inputs!.share.cycleMs).length
     seen.priors += results.filter(({ inputs }) => inputs!.prior?.totals.some(Number)).length
-    seen.repriced += model.periods.filter(({ plan, terms }) => JSON.stringify(terms) !== JSON.stringify(plansAt(1)[plan.name])).length
+    seen.repriced += model.periods.filter(
+      ({ plan, terms }) => JSON.stringify(terms) !== JSON.stringify(plansAt(1)[plan.name]),
+    ).length
     seen.advances += results.filter(({ revision }) => revision < 0).length
     seen.adjustments += results.filter(({ revision }) => revision > 0).length
     seen.refunds += lines.filter(({ type, amount }) => type === "base" && amount < 0).length

@@ -23,10 +23,15 @@ const plans = {
     rates: calls(0),
     trial: { days: 14, rates: calls(50) },
   }),
+  storage: plan({ rates: [{ meter: "disk", unitAmount: 100, includedUnits: 10 }] }),
   seats: plan({ rates: [{ meter: "seats", unitAmount: 1_000 }] }),
   models: plan({ rates: models.map((where) => ({ meter: "api", where, unitAmount: 267, perUnits: 1e6 })) }),
 }
-const ledger = useLedger({ plans, meters: { seats: { aggregation: "max" } }, billing: { closeDelayMs: 0 } })
+const ledger = useLedger({
+  plans,
+  meters: { seats: { aggregation: "max" }, disk: { aggregation: "time_weighted" } },
+  billing: { closeDelayMs: 0 },
+})
 
 let life: ReturnType<typeof lifeOf>
 let subjects = 0
@@ -119,6 +124,24 @@ describe("usage goes on counting", () => {
     await life.use("2026-04-30T12:00Z", 5_000)
     // 1,000 and a thirtieth of 30,000 more are included, and 1,000 of those were used before.
     expect((await life.bills("05-01")).at(-1)).toBe("04-30 05-01: base 663, usage 4000")
+  })
+
+  it("for storage too, so that two halves of a month do not each get its allowance", async () => {
+    await life.subscribe("04-01", "storage")
+    await life.use("03-20", 16, { meter: "disk" })
+    await life.switchTo("04-16", "storage", { overrides: { discountPercent: 0 } })
+    expect(await life.bills("05-01")).toEqual(["04-01 04-16:", "04-16 05-01: usage 600"])
+  })
+
+  it("with the allowance of a rate that was added in mid-cycle", async () => {
+    const save = async (day: string, rates: object[]) =>
+      (await life.at(day)).savePlan({ name: "grows", terms: plan({ rates }), existing: "next_period" })
+    await save("04-01", [])
+    await life.subscribe("04-01", "grows")
+    await save("04-02", calls(1_000))
+    await life.switchTo("04-16", "small")
+    await life.use("04-20", 1_001)
+    expect((await life.bills("05-01")).at(-1)).toBe("04-16 05-01: base 2450, usage 1")
   })
 
   it("and a late event in the first part adjusts the second", async () => {
@@ -326,4 +349,12 @@ it("closes a subject's earlier periods before the one that is asked for", async 
   await ledger.usage.closePeriod({ periodId: periods[2].id })
   const { results } = await ledger.usage.listResults({ subject: life.subject })
   expect(results.map(({ periodId }) => periodId)).toEqual(periods.slice(0, 3).map(({ id }) => id))
+})
+
+it("refuses a result that is written as release 0.1.0 does, for a period that is newer", async () => {
+  await life.subscribe("04-01", "early")
+  const [{ id }] = await periodsOf(ledger.usage, life.subject)
+  const asReleased = `insert into usage_result (id, period_id, revision, watermark, arrivals, document)
+    values ('ures_old', $1, 0, 0, 0, '{}')`
+  await expect(ledger.sql(asReleased, [id])).rejects.toThrow("opened by a newer medusa-usage")
 })

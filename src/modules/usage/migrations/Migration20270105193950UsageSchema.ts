@@ -132,6 +132,9 @@ alter table usage_sink_commit replica identity full;
 -- The period that was running when the hold was granted, and that is billed for what it settles.
 alter table usage_reservation add column period_id text collate "C";
 
+-- The version in the document, where a trigger can read it cheaply. Release 0.1.0 names none.
+alter table usage_result add column version smallint not null default 1;
+
 -- What the next periods take over: a trial, a cycle that was cut short, or a year that is paid.
 alter table usage_subscription add column carried json not null default '{}';
 
@@ -1048,6 +1051,20 @@ begin
     using errcode = 'serialization_failure';
 end $$;
 
+-- During a deploy a process of release 0.1.0 may still be billing. It would charge a prorated base in full, and one
+-- that was paid in advance again. Refused here, it logs the period as failed and leaves it to a newer process.
+create or replace function usage_refuse_old_rules() returns trigger language plpgsql as $$
+begin
+  if (select inputs is not null from usage_period where id = new.period_id) then
+    raise exception 'Period % was opened by a newer medusa-usage, and only that can bill it.', new.period_id
+      using errcode = 'check_violation';
+  end if;
+  return new;
+end $$;
+
+create trigger usage_result_of_its_version before insert on usage_result
+  for each row when (new.version = 1) execute function usage_refuse_old_rules();
+
 -- Periods that open late are priced by the version of their time, so a version never changes.
 create or replace function usage_refuse_version_change() returns trigger language plpgsql as $$
 begin
@@ -1246,6 +1263,7 @@ set local check_function_bodies = off;
 
 drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_plan_version_immutable on usage_plan_version;
+drop trigger if exists usage_result_of_its_version on usage_result;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop function usage_wrong_totals;
 drop function usage_worth_caching;
@@ -1256,6 +1274,7 @@ drop function usage_total_lines;
 drop function usage_subjects_in;
 drop function usage_running_period;
 drop function usage_refuse_version_change;
+drop function usage_refuse_old_rules;
 drop function usage_refuse_moved_read;
 drop function usage_quota_facts;
 drop function usage_queue_threshold_checks;
@@ -1296,6 +1315,9 @@ drop function usage_cache_lock;
 drop table usage_threshold_check, usage_watched_meter;
 
 alter table usage_subscription drop column carried;
+
+truncate usage_log, usage_result;
+alter table usage_result drop column version;
 
 alter table usage_reservation drop column period_id;
 

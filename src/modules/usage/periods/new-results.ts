@@ -45,11 +45,11 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
     `with given as (
        select * from rows from (
          unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), json_array_elements($1),
-         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[])
-       ) as r(id, "periodId", revision, document, start, length, arrivals)
+         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[]), unnest($11::smallint[])
+       ) as r(id, "periodId", revision, document, start, length, arrivals, version)
      ), results as (
-       insert into usage_result (id, period_id, revision, watermark, arrivals, document)
-       select id, "periodId", revision, $3, arrivals, document from given
+       insert into usage_result (id, period_id, revision, watermark, arrivals, document, version)
+       select id, "periodId", revision, $3, arrivals, document, version from given
      ), states as (
        insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
      )
@@ -68,6 +68,7 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
       starts,
       written.map(({ hours }) => hours.length),
       written.map(({ arrivalSum }) => String(arrivalSum)),
+      written.map(({ result }) => result.version),
     ],
   )
 }

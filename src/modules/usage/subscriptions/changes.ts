@@ -83,7 +83,8 @@ export async function applySubscription(
   const next = await nextCycle(sql, request, requested, standing)
   refuseDistantStart(request, requested.terms, next, standing.now)
   const { assignment, startsAt, trialEndsAt } = next
-  const terms = (await context.plans.read(sql)).termsOf(assignment, startsAt)!
+  const plans = await context.plans.read(sql)
+  const terms = plans.termsOf(assignment, startsAt)!
 
   let { now } = standing
   let year = schedule?.carried.year
@@ -100,7 +101,7 @@ export async function applySubscription(
   // The months that are left of a paid year come first.
   const nextAt = year ? schedule!.nextAt : startsAt
   const quotaFrom = await quotaStart(context, sql, standing, nextAt)
-  const carried = { trialEndsAt, year, cutCycle: await cutCycleAt(sql, subjectId, nextAt) }
+  const carried = { trialEndsAt, year, cutCycle: await cutCycleAt(sql, plans, subjectId, nextAt) }
   await saveSubscriptions(sql, [
     { subjectId, subject: request.subject, assignment, terms, nextAt, quotaFrom, carried },
   ])

@@ -7,6 +7,7 @@ import { iso } from "../../../core/time"
 import type { Sql } from "../database/sql"
 import { firstStillInCycle } from "../periods/search"
 import { latestPeriod } from "../periods/store"
+import type { Plans } from "../plans/plans"
 
 /** What a period that was cut short hands to one that starts before its scheduled end. */
 export type CutCycle = {
@@ -26,12 +27,14 @@ function paysWholeBase(terms: FrozenTerms | null, inputs: Inputs | null): boolea
 /** The cycle that a locked subject's next period starts in, if one is still running. A trial is no part of any. */
 export async function cutCycleAt(
   sql: Sql,
+  plans: Plans,
   subjectId: number,
   startsAt: number,
 ): Promise<CutCycle | undefined> {
   const last = await latestPeriod(sql, subjectId, { erased: false })
   if (!last || last.trial || last.quotaTo <= startsAt) return undefined
-  const { terms, inputs } = last
+  const { inputs } = last
+  const terms = plans.termsOfPeriod(last)
   const counted = inputs?.prior ? Date.parse(inputs.prior.from) : last.from
   return {
     // Usage stops counting when its own cycle is over, or a string of returns would never get a new allowance.
