@@ -5,6 +5,7 @@ import { createApp } from "../integration-tests/harness/host"
 import type { App, Host } from "../integration-tests/harness/host"
 import { query } from "../integration-tests/harness/postgres"
 import { BASELINE_SCHEMA } from "./baseline"
+import type { PlainEvent } from "./baseline"
 import { eventAt, eventsOf } from "./events"
 import { fromCallers, mustEqual, mustHoldRows, perSecond } from "./tools"
 import type { Bench } from "./tools"
@@ -23,18 +24,20 @@ export async function createBenchApp(bench: Bench): Promise<App> {
   return app
 }
 
-/** Posts `count` events, 1,000 a request over 4 connections, and counts them once they are committed. */
-export async function postBatches(host: Host, route: string, count: number, first: number): Promise<number> {
-  const bodies = Array.from({ length: Math.ceil(count / 1_000) }, (_, index) =>
-    JSON.stringify({ events: eventsOf(USUAL, 1_000, first + index * 1_000) }),
+export function postBatches(host: Host, route: string, count: number, first: number): Promise<number> {
+  return postEvents(host, route, eventsOf(USUAL, 1_000 * Math.ceil(count / 1_000), first), 1_000)
+}
+
+/** Posts events over 4 connections, and gives their rate once they are committed. */
+export async function postEvents(host: Host, route: string, events: PlainEvent[], perCall: number): Promise<number> {
+  const bodies = Array.from({ length: Math.ceil(events.length / perCall) }, (_, index) =>
+    JSON.stringify({ events: events.slice(index * perCall, (index + 1) * perCall) }),
   )
-  const post = async (body: string): Promise<void> =>
-    mustEqual(
-      route,
-      (await host.request("POST", route, body, { "content-type": "application/json" })).status,
-      202,
-    )
-  return perSecond(bodies.length * 1_000, async () => {
+  const post = async (body: string): Promise<void> => {
+    const { status } = await host.request("POST", route, body, { "content-type": "application/json" })
+    mustEqual(`${route} answered ${status}`, status < 300, true)
+  }
+  return perSecond(events.length, async () => {
     await fromCallers(4, bodies.length, (index) => post(bodies[index]))
     await (route === EVENTS ? host.request("POST", "/admin/usage/flush") : post('{"events":[]}'))
   })

@@ -8,6 +8,7 @@ import { files } from "./files"
 import { ingest, shapes } from "./ingest"
 import { mixed, stored } from "./mixed"
 import { pricing } from "./pricing"
+import { pricingOverHttp } from "./pricing-http"
 import { levels } from "./levels"
 import { neighbours } from "./neighbours"
 import { quotas } from "./quotas"
@@ -22,6 +23,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<void>> = {
   mixed,
   stored,
   pricing,
+  "pricing-http": pricingOverHttp,
   reads,
   levels,
   billing,
