@@ -29,7 +29,12 @@ export function postBatches(host: Host, route: string, count: number, first: num
 }
 
 /** Posts events over 4 connections, and gives their rate once they are committed. */
-export async function postEvents(host: Host, route: string, events: PlainEvent[], perCall: number): Promise<number> {
+export async function postEvents(
+  host: Host,
+  route: string,
+  events: PlainEvent[],
+  perCall: number,
+): Promise<number> {
   const bodies = Array.from({ length: Math.ceil(events.length / perCall) }, (_, index) =>
     JSON.stringify({ events: events.slice(index * perCall, (index + 1) * perCall) }),
   )

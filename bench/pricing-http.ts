@@ -17,7 +17,8 @@ async function timeReads(bench: Bench, host: Host, periodId: string): Promise<vo
   ]) {
     const get = async (): Promise<void> => mustEqual(path, (await host.request("GET", path)).status, 200)
     await get()
-    for (let run = 0; run < bench.runs; run++) bench.report.add({ name, unit: "ms", ours: await typicalMilliseconds(get) })
+    for (let run = 0; run < bench.runs; run++)
+      bench.report.add({ name, unit: "ms", ours: await typicalMilliseconds(get) })
   }
 }
 

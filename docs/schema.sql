@@ -117,11 +117,10 @@ CREATE INDEX usage_log_time ON usage_log USING btree (subject_id, meter_id, occu
 CREATE UNIQUE INDEX usage_log_key ON usage_log USING btree (key);
 alter table usage_log replica identity using index usage_log_key;
 CREATE TRIGGER usage_log_append_only BEFORE DELETE OR UPDATE ON usage_log FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
-CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
+CREATE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS erased FOR EACH STATEMENT EXECUTE FUNCTION usage_lower_days();
 CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_log_queue_threshold_checks AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_queue_threshold_checks();
 CREATE TRIGGER usage_log_raise_counters AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_raise_counters();
-CREATE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
 CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
 
 create table usage_long_lock (

@@ -95,6 +95,32 @@ test("a total that is stored while its subject is being erased does not outlive 
   expect(await ledger.sql(asked)).toEqual([{ may: false }])
 })
 
+test("amounts that are asked for while two processes record, in any order of time, end up exact", async () => {
+  const id = await busyPeriod("busy")
+  const { usage: other } = await ledger.start(options)
+  await Promise.all(
+    [ledger.usage, other, ledger.usage, other].map(async (usage, caller) => {
+      let before = 0
+      for (let n = 0; n < 25; n++) {
+        const occurredAt = new Date(Date.parse(MARCH.from) + ((n * 7 + caller) % 5) * HOUR + caller)
+        const event = {
+          meter: "tokens",
+          subject: "busy",
+          quantity: 1,
+          occurredAt,
+          idempotencyKey: `${caller} ${n}`,
+        }
+        await usage.record(event, { wait: true })
+        const { total } = await usage.previewPeriod(id)
+        expect(total).toBeGreaterThan(before)
+        before = total
+      }
+    }),
+  )
+  expect((await other.previewPeriod(id)).total).toBe(1_750)
+  expect((await other.checkRollups({ subject: "busy" })).wrong).toEqual([])
+})
+
 test("verification finds a bill that a wrong hourly maximum has changed", async () => {
   await ledger.usage.record(
     { meter: "seats", subject: "max", quantity: 5, occurredAt: MARCH.from },

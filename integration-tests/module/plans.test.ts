@@ -1,6 +1,8 @@
 import { Client } from "pg"
 import { afterAll, beforeAll, expect, test } from "vitest"
 import { PostgresLog } from "../../src/modules/usage/log/postgres/postgres-log"
+import { measureBills, measureEachLine, totalBills } from "../../src/modules/usage/log/lines"
+import { lineSelections } from "../../src/core/rating/rating"
 import { SUM } from "../../src/core/events/selection"
 import { columnTypes } from "../../src/modules/usage/database/driver"
 import { toKeyedEvent } from "../../src/core/events/event"
@@ -129,6 +131,50 @@ test("many events are hashed by parallel workers, to the same hashes, and only w
   expect(nodes.map((node) => node["Node Type"])).toContain("Gather")
   expect((await rowsRead(() => measure(cut))).usage_log).toBe(EVENTS / HOURS / 2)
   expect((await ledger.usage.checkRollups({ subject: "large" })).wrong).toEqual([])
+})
+
+function bill(subject, rateCount) {
+  const rates = Array.from({ length: rateCount }, (_, n) => ({ meter: "api", where: { model: `m${n}` } }))
+  return lineSelections({ ...selection, subject, from: START + HOUR / 2, terms: { rates } as never }, ["api"])
+}
+const priced = (subject, count, first = 0) =>
+  Array.from({ length: count }, (_, n) => ({
+    ...event(first + n * 5),
+    subject,
+    properties: `{"model":"m${n % 7}"}`,
+  })).map((one) => toKeyedEvent(one, 0, { now: START }))
+
+test("a bill reads each event once however many rates it has, and parallel workers give each line's own hashes", async () => {
+  await sink.append(sql, priced("priced", 10_000))
+  const source = { fromRows: true }
+  const expected = await measureEachLine(sql, sink, [bill("priced", 5)], source)
+  const [measured] = await measureBills(sql, sink, [bill("priced", 5)], source)
+  expect(measured.map((measure) => ({ ...measure, behind: false }))).toEqual(expected[0])
+
+  // In one process, since workers report their plans only in the server's log.
+  await client.query("set max_parallel_workers_per_gather = 0; discard plans")
+  const few = await rowsRead(() => measureBills(sql, sink, [bill("priced", 2)], source))
+  expect(await rowsRead(() => measureBills(sql, sink, [bill("priced", 200)], source))).toEqual(few)
+  await client.query("reset max_parallel_workers_per_gather; discard plans")
+  // The first 5,000 entries of the index tell whether workers are worth starting.
+  expect(few.usage_log).toBeLessThan(10_000 + 5_000)
+  expect(few.usage_hour).toBe(0)
+})
+
+test("an amount so far reads only the events that have come since it was last asked for", async () => {
+  await sink.append(sql, priced("running", 9_990))
+  const eventsRead = async () => (await rowsRead(() => totalBills(sql, sink, [bill("running", 5)]))).usage_log
+  expect(await eventsRead()).toBeGreaterThan(9_000)
+  expect(await eventsRead()).toBe(0)
+  await sink.append(sql, priced("running", 10, 9_990 * 5))
+  expect(await eventsRead()).toBeLessThanOrEqual(12)
+
+  // After a long pause, the hours that the job has totalled meanwhile are not read either.
+  await sink.append(sql, priced("running", 10_000, 1))
+  await sink.cacheTotals(sql, [{ meter: "api", names: ["model"] }])
+  expect(await eventsRead()).toBeLessThan(300)
+  const [rows] = await measureBills(sql, sink, [bill("running", 5)], { fromRows: true })
+  expect(rows).toMatchObject((await totalBills(sql, sink, [bill("running", 5)]))[0])
 })
 
 test.each(["s1", null])("a page of subject %s costs a page, wherever it is", async (subject) => {

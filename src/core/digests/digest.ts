@@ -7,7 +7,7 @@ import { exactNumber } from "../numbers"
 import { instant } from "../output"
 import { Aggregation } from "../events/selection"
 import type { Measure, Selection } from "../events/selection"
-import { HOUR_MS, iso, isoOfEdge, isoOrNull } from "../time"
+import { HOUR_MS, isoOfEdge, isoOrNull } from "../time"
 
 /** The part of a snapshot that its digest covers, and that digest. */
 export const SnapshotFacts = Aggregation.partial().extend({
@@ -64,7 +64,11 @@ const PACKED_HOUR_BYTES = 4 + 32
 export function unpackHours(packed: Buffer): HourHashes {
   const hours: HourHashes = {}
   for (let at = 0; at < packed.length; at += PACKED_HOUR_BYTES) {
-    hours[iso(packed.readInt32BE(at) * HOUR_MS)] = packed.toString("hex", at + 4, at + PACKED_HOUR_BYTES)
+    hours[isoOfEdge(packed.readInt32BE(at) * HOUR_MS)] = packed.toString(
+      "hex",
+      at + 4,
+      at + PACKED_HOUR_BYTES,
+    )
   }
   return hours
 }

@@ -8,6 +8,8 @@ set local check_function_bodies = off;
 
 drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_log_refuse_moved on usage_log;
+drop trigger if exists usage_log_lower_days on usage_log;
+drop trigger if exists usage_log_raise_days on usage_log;
 drop function usage_voided;
 drop function usage_subjects_in;
 drop function usage_quota_facts;
@@ -20,6 +22,7 @@ drop function usage_mark_late;
 drop function usage_latest;
 drop function usage_hash_share;
 drop function usage_hash_in_parallel;
+drop function usage_count_days;
 drop function usage_cells;
 drop type usage_selection;
 
@@ -290,8 +293,16 @@ begin
   is_new := (kept.event_count, kept.last_sequence) is distinct from (logged.event_count, logged.last_sequence);
   if not is_new then return; end if;
 
-  -- After a long pause it is quicker to start again from the hourly caches.
-  if lines.aggregation = 'sum' and missing between 1 and greatest(5000, logged.event_count / 50) then
+  -- After a long pause it is quicker to start again, if the hourly caches then leave fewer events to read.
+  if missing > 5000 and (cardinality(lines.names) = 0 or missing > logged.event_count - (
+    select sum(event_count) from (
+      select max(p.event_count) as event_count from usage_property_hour p
+      where p.subject_id = of_subject and p.meter_id = of_meter and p.hour between first_hour and last_hour
+        and p.names @> lines.names collate "C" and p.combinations is not null group by p.hour) hours)) then
+    missing := null;
+  end if;
+
+  if lines.aggregation = 'sum' and missing > 0 then
     for one in
       select line, sum(quantity) as total, count(*) as event_count
       from (
@@ -550,11 +561,11 @@ begin
 end $$;
 
 -- The number of the first line that takes an event, or null. It costs one look-up in each index, however many lines
--- there are. Most plans need one index, and skipping the loop over them makes that three times as quick.
+-- there are. Most plans need one index, and skipping the loop over them makes that twice as quick.
 create or replace function usage_line_of(properties text, instant bigint, lines usage_lines) returns table (line integer)
 language sql stable as $$
   select case when lines.otherwise is not null
-    then coalesce(((select (lines).indexes[1].numbers) ->> usage_values(parsed, (select (lines).indexes[1].names)))::integer,
+    then coalesce(((select (lines).indexes[1].numbers) ->> usage_values(parsed, lines.names))::integer,
       nullif(lines.otherwise, 0))
     else (
       select min(number)
@@ -600,6 +611,19 @@ begin
   select bool_or(erased_ms is not null or cleared_before_ms is not null) into has_cutoffs
   from (select erased_ms, cleared_before_ms from usage_subject where id = any (ids) order by id for no key update) s;
 end $$;
+
+-- Takes erased events out of their meters' daily totals, which usage_roll_up raised.
+create or replace function usage_lower_days() returns trigger language plpgsql set jit = off as $$
+begin
+  insert into usage_day as d (day, meter_id, writer, event_count, total)
+  select occurred_ms / 86400000, meter_id, pg_backend_pid(), -count(*), -sum(quantity) from erased group by 1, 2
+  on conflict (day, meter_id, writer) do update set
+    event_count = d.event_count + excluded.event_count, total = d.total + excluded.total;
+  return null;
+end $$;
+
+create trigger usage_log_lower_days after delete on usage_log
+  referencing old table as erased execute function usage_lower_days();
 
 -- usage_values, for any number of properties.
 create or replace function usage_many_values(properties json, names text[]) returns text language plpgsql stable parallel safe as $$
@@ -1074,7 +1098,8 @@ end $$;
 create trigger usage_plan_version_immutable before update or delete on usage_plan_version
   for each row execute function usage_refuse_version_change();
 
--- Adds appended events to their hourly rows, and marks the ended periods that they fall in.
+-- Adds appended events to their hourly and daily rows, and marks the ended periods that they fall in.
+-- One trigger does all three, so that the batch is scanned once.
 create or replace function usage_roll_up() returns trigger language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -1097,6 +1122,12 @@ begin
       last_sequence = greatest(h.last_sequence, excluded.last_sequence),
       largest = greatest(h.largest, excluded.largest),
       hash = null
+  ), days as (
+    -- Each connection raises a row of its own, so that none waits for another.
+    insert into usage_day as d (day, meter_id, writer, event_count, total)
+    select hour / 24, meter_id, pg_backend_pid(), sum(event_count), sum(total) from hours group by 1, 2
+    on conflict (day, meter_id, writer) do update set
+      event_count = d.event_count + excluded.event_count, total = d.total + excluded.total
   )
   select array_agg(subject_id) as ids, array_agg(meter_id) as meter_ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
     max(last_sequence) as sequence, exists (select from usage_period) as any_period
@@ -1206,6 +1237,7 @@ create or replace function usage_values(properties json, names text[]) returns t
     when 0 then ''
     when 1 then concat(properties -> names[1])
     when 2 then concat(properties -> names[1], E'\\n', properties -> names[2])
+    when 3 then concat(properties -> names[1], E'\\n', properties -> names[2], E'\\n', properties -> names[3])
     else usage_many_values(properties, names) end
 $$;
 
@@ -1265,6 +1297,7 @@ drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_plan_version_immutable on usage_plan_version;
 drop trigger if exists usage_result_of_its_version on usage_result;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
+drop trigger if exists usage_log_lower_days on usage_log;
 drop function usage_wrong_totals;
 drop function usage_worth_caching;
 drop function usage_voided;
@@ -1292,6 +1325,7 @@ drop function usage_may_read;
 drop function usage_may_cache;
 drop function usage_mark_late;
 drop function usage_many_values;
+drop function usage_lower_days;
 drop function usage_line_of;
 drop function usage_level_cells;
 drop function usage_leaf;
@@ -1417,6 +1451,24 @@ AS $function$
           case when cardinality(edges) > 2 or by_subject or cardinality(by_properties) > 0 then 'group by 1, 2, 3' end
         ) using subject_ids, meter, s, edges;
       end $function$;
+
+CREATE OR REPLACE FUNCTION usage_count_days()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET jit TO 'off'
+AS $function$
+      declare
+        sign integer := case tg_op when 'DELETE' then -1 else 1 end;
+      begin
+        insert into usage_day as d (day, meter_id, writer, event_count, total)
+        select occurred_ms / 86400000, meter_id, pg_backend_pid(), sign * count(*), sign * sum(quantity)
+        from changed group by 1, 2
+        on conflict (day, meter_id, writer) do update set
+          event_count = d.event_count + excluded.event_count, total = d.total + excluded.total;
+        return null;
+      end $function$;
+CREATE OR REPLACE TRIGGER usage_log_lower_days AFTER DELETE ON usage_log REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
+CREATE OR REPLACE TRIGGER usage_log_raise_days AFTER INSERT ON usage_log REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION usage_count_days();
 
 CREATE OR REPLACE FUNCTION usage_hash_hour(of_subject integer, of_meter integer, of_hour integer, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[])
  RETURNS SETOF usage_hour

@@ -28,8 +28,16 @@ begin
   is_new := (kept.event_count, kept.last_sequence) is distinct from (logged.event_count, logged.last_sequence);
   if not is_new then return; end if;
 
-  -- After a long pause it is quicker to start again from the hourly caches.
-  if lines.aggregation = 'sum' and missing between 1 and greatest(5000, logged.event_count / 50) then
+  -- After a long pause it is quicker to start again, if the hourly caches then leave fewer events to read.
+  if missing > 5000 and (cardinality(lines.names) = 0 or missing > logged.event_count - (
+    select sum(event_count) from (
+      select max(p.event_count) as event_count from usage_property_hour p
+      where p.subject_id = of_subject and p.meter_id = of_meter and p.hour between first_hour and last_hour
+        and p.names @> lines.names collate "C" and p.combinations is not null group by p.hour) hours)) then
+    missing := null;
+  end if;
+
+  if lines.aggregation = 'sum' and missing > 0 then
     for one in
       select line, sum(quantity) as total, count(*) as event_count
       from (

@@ -1,4 +1,5 @@
--- Adds appended events to their hourly rows, and marks the ended periods that they fall in.
+-- Adds appended events to their hourly and daily rows, and marks the ended periods that they fall in.
+-- One trigger does all three, so that the batch is scanned once.
 create function usage_roll_up() returns trigger language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -21,6 +22,12 @@ begin
       last_sequence = greatest(h.last_sequence, excluded.last_sequence),
       largest = greatest(h.largest, excluded.largest),
       hash = null
+  ), days as (
+    -- Each connection raises a row of its own, so that none waits for another.
+    insert into usage_day as d (day, meter_id, writer, event_count, total)
+    select hour / 24, meter_id, pg_backend_pid(), sum(event_count), sum(total) from hours group by 1, 2
+    on conflict (day, meter_id, writer) do update set
+      event_count = d.event_count + excluded.event_count, total = d.total + excluded.total
   )
   select array_agg(subject_id) as ids, array_agg(meter_id) as meter_ids, array_agg(first_ms) as firsts, array_agg(last_ms) as lasts,
     max(last_sequence) as sequence, exists (select from usage_period) as any_period

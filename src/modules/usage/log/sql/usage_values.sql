@@ -5,5 +5,6 @@ create function usage_values(properties json, names text[]) returns text languag
     when 0 then ''
     when 1 then concat(properties -> names[1])
     when 2 then concat(properties -> names[1], E'\n', properties -> names[2])
+    when 3 then concat(properties -> names[1], E'\n', properties -> names[2], E'\n', properties -> names[3])
     else usage_many_values(properties, names) end
 $$;
