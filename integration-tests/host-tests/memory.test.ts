@@ -57,6 +57,14 @@ describe.runIf(SLOW)("with a heap of 512 MB", { timeout: 2 * PATIENCE_MS }, () =
     await expectStored("records-in-turn", accepted)
   })
 
+  it("settles past a full buffer in an outage, but not without end", async () => {
+    expect(await run("reserves", 12_000)).toEqual({ accepted: 12_000 })
+    proxy.refuse()
+    const { accepted, ...refused } = await run("settles", 12_000).finally(proxy.restore)
+    expect(refused).toEqual({ unavailable: 12_000 - accepted })
+    await expectStored("settles", accepted)
+  })
+
   it("takes 50,000 keyed consumes with 4 KiB of properties", async () => {
     expect(await run("consumes-in-turn", 50_000)).toEqual({ accepted: 50_000 })
     await expectStored("consumes-in-turn", 50_000)

@@ -30,7 +30,7 @@ it("bounds the buffer, those who wait for room, and each batch in bytes", async 
     batches.push(bytesOf(events))
     return events.map(() => "written")
   })
-  const calls = Array.from({ length: 3 * FIT }, () => flusher.submit([large], false))
+  const calls = Array.from({ length: 3 * FIT }, async () => flusher.submit([large], false))
   expect(flusher.buffer.size).toBe(FIT)
   expect(flusher.waiting.events).toBeLessThanOrEqual(FIT)
 
@@ -60,7 +60,9 @@ it("sends a huge call in pieces, unless its caller waits for one commit", async 
 
 it("bounds what waits for a batcher, and takes calls again once they are answered", async () => {
   const batcher = new Batcher<number, number>(async (requests) => requests.map(() => requests.length))
-  const calls = await Promise.allSettled(Array.from({ length: 9 }, () => batcher.ask(0, QUEUE_BYTES / 2)))
+  const calls = await Promise.allSettled(
+    Array.from({ length: 9 }, async () => batcher.ask(0, QUEUE_BYTES / 2)),
+  )
   expect(calls.map((call) => (call.status === "fulfilled" ? call.value : call.reason.type))).toEqual([
     ...[1, 1],
     ...Array(7).fill("unavailable"),

@@ -47,10 +47,9 @@ export function inPieces(events: KeyedEvent[]): KeyedEvent[][] {
 }
 
 export function overloaded(): UsageError {
-  return new UsageError(
-    "unavailable",
-    "Calls arrive faster than they are stored. These events were not accepted.",
-  )
+  const message = "Calls arrive faster than they are stored. These events were not accepted."
+  // A stack trace would keep alive the closures in it, and with them the events that are refused to save memory.
+  return Object.assign(new UsageError("unavailable", message), { stack: `UsageError: ${message}` })
 }
 
 /** Bounds the memory of calls that wait, for when callers do not await them or are many. */

@@ -63,7 +63,12 @@ class World {
 
   record(count: number, wait = false) {
     const serials = Array.from({ length: count }, () => ++this.serial)
-    const submitted = this.process.flusher.submit(serials.map(eventNumbered), wait)
+    let submitted: ReturnType<Flusher["submit"]>
+    try {
+      submitted = this.process.flusher.submit(serials.map(eventNumbered), wait)
+    } catch (error) {
+      submitted = Promise.reject(error)
+    }
     if (!submitted) return void this.acknowledged.push(...serials)
     this.follow(
       submitted,

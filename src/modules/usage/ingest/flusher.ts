@@ -51,7 +51,7 @@ export interface EventQueue {
   readonly flushers: Flusher[]
   /** Among `flushers` while it has events. A flush of it may take as long as an erasure. */
   readonly heldUp?: Flusher
-  /** Null when the events were queued at once. */
+  /** Null when the events were queued at once. With no room to wait it throws, so that they are freed at once. */
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null
   /** Queues the events only if that takes no waiting. `evenIfFull` is for a few that are already promised. */
   tryQueue(events: KeyedEvent[], evenIfFull?: boolean): boolean
@@ -81,8 +81,8 @@ export class Flusher implements EventQueue {
   submit(events: KeyedEvent[], wait: boolean): Promise<Submitted> | null {
     if (this.takesAtOnce(events)) return this.enqueue(events, wait)
     this.want()
-    if (this.failure) return Promise.reject(notAccepted(this.failure.error))
-    if (this.waiting.isFull) return Promise.reject(overloaded())
+    if (this.failure) throw notAccepted(this.failure.error)
+    if (this.waiting.isFull) throw overloaded()
     const bytes = bytesOf(events)
     return new Promise((resolve, reject) => this.waiting.add({ events, bytes, wait, resolve, reject }))
   }

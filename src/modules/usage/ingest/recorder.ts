@@ -46,10 +46,16 @@ export class Recorder {
   }
 
   record(input: unknown, options?: unknown): Promise<RecordResult> {
-    const result = this.accept(input, options)
+    const count = Array.isArray(input) ? input.length : 1
+    let result: Promise<RecordResult>
+    try {
+      result = this.accept(input, options)
+    } catch (error) {
+      result = Promise.reject(error)
+    }
     // A caller that does not await must not crash the host with an unhandled rejection.
     result.catch((error) => {
-      if (isUnavailable(error)) this.refused += Array.isArray(input) ? input.length : 1
+      if (isUnavailable(error)) this.refused += count
       this.context.errors.noteRefusal(error)
     })
     return result
@@ -90,28 +96,33 @@ export class Recorder {
     return { now, idempotencyKey, laterDates: this.order.datesFor(parsed, now) }
   }
 
-  private async accept(input: unknown, options: unknown): Promise<RecordResult> {
+  /** It does not await, which would keep the caller's objects in memory beside our copies. */
+  private accept(input: unknown, options: unknown): Promise<RecordResult> {
     const { wait, idempotencyKey } =
       options === undefined
         ? { wait: false, idempotencyKey: null }
         : parse(recordOptionsSchema, options, "options")
     const { clock } = this.context.database
     const parsed = this.parseAll(Array.isArray(input) ? input : [input])
+    const waits = wait === true || this.context.options.flushMode === "immediate"
     const isQuick =
       parsed.length <= LARGE_CALL &&
       !this.startup.ready() &&
       !clock.mayHaveSlept &&
       !parsed.some(isNegativeOrCorrection)
-    const prepared = isQuick
-      ? keyAll(parsed, this.date(parsed, idempotencyKey))
-      : await this.prepareSlowly(parsed, idempotencyKey)
+    if (isQuick) return this.submit(keyAll(parsed, this.date(parsed, idempotencyKey)), waits)
+    const room = this.beingPrepared.hold(bytesOf(parsed))
+    return this.prepareSlowly(parsed, idempotencyKey, room).then((prepared) => this.submit(prepared, waits))
+  }
+
+  private async submit(prepared: Prepared, waits: boolean): Promise<RecordResult> {
     const { events, datedAhead } = prepared
-    const waits = wait === true || this.context.options.flushMode === "immediate"
     if (events.length === 0) return recordResult(prepared, waits ? [] : null)
 
     const submitted = this.queue.submit(events, waits)
     // Whatever the caller does next, such as ending a period, must come after the dates of these events.
-    if (datedAhead !== null) await Promise.all([submitted, sleep(Math.max(0, datedAhead - clock.now()))])
+    if (datedAhead !== null)
+      await Promise.all([submitted, sleep(Math.max(0, datedAhead - this.context.database.clock.now()))])
     if (submitted) return recordResult(prepared, await submitted)
     this.sinceTurn += events.length
     if (this.sinceTurn >= EVENTS_PER_TURN) {
@@ -125,8 +136,9 @@ export class Recorder {
   private async prepareSlowly(
     parsed: ParsedEvent[],
     idempotencyKey: Call["idempotencyKey"],
+    room: Disposable,
   ): Promise<Prepared> {
-    using _room = this.beingPrepared.hold(bytesOf(parsed))
+    using _room = room
     const { clock } = this.context.database
     await this.startup.ready()
     // In an outage the clock goes on from its last reading.

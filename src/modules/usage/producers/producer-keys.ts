@@ -73,7 +73,7 @@ export class ProducerKeys {
     return toProducerKey(row)
   }
 
-  authenticate(token: string): Promise<ProducerKey | null> {
+  async authenticate(token: string): Promise<ProducerKey | null> {
     return this.lookups.ask(hash("sha256", token))
   }
 

@@ -5,6 +5,7 @@ const MOST_IN_A_BATCH = 1_000
 type Waiting<Request, Answer> = {
   request: Request
   bytes: number
+  room: Disposable
   resolve(answer: Answer): void
   reject(error: unknown): void
 }
@@ -17,11 +18,11 @@ export class Batcher<Request, Answer> {
 
   constructor(private readonly run: (requests: Request[]) => Promise<(Answer | Error)[]>) {}
 
-  /** `bytes` is the memory that the request's events take. It rejects as unavailable while too much waits. */
-  async ask(request: Request, bytes = 0): Promise<Answer> {
-    using _room = this.room.hold(bytes)
-    return await new Promise((resolve, reject) => {
-      this.waiting.push({ request, bytes, resolve, reject })
+  /** `bytes` is the memory that the request's events take. While too much waits, it throws at once. */
+  ask(request: Request, bytes = 0): Promise<Answer> {
+    const room = this.room.hold(bytes)
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ request, bytes, room, resolve, reject })
       this.startSoon()
     })
   }
@@ -45,6 +46,7 @@ export class Batcher<Request, Answer> {
     } catch (error) {
       for (const { reject } of batch) reject(error)
     }
+    for (const { room } of batch) room[Symbol.dispose]()
     this.busy = false
     this.startSoon()
   }

@@ -5,6 +5,7 @@ import { settlementKey } from "../../../core/events/key"
 import { camelCaseKeys, parse } from "../../../core/input"
 import { isPlainObject } from "../../../core/json"
 import type { Context } from "../context"
+import { QUEUE_BYTES } from "../context/memory"
 import { aroundBusy } from "../database/busy"
 import { isolate } from "../database/isolate"
 import { lockSubjects } from "../database/locks"
@@ -80,7 +81,8 @@ export class Settlements {
     const hold = this.lastSeen.hold(reservationId)
     if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
-    const queued = events.length === 0 || this.queue.tryQueue(events, hold !== undefined)
+    const overflows = this.queue.flushers.some(({ buffer }) => buffer.bytes > 2 * QUEUE_BYTES)
+    const queued = events.length === 0 || this.queue.tryQueue(events, hold !== undefined && !overflows)
     return { statuses: queued ? null : await this.queue.submit(events, false), alreadySettled: false }
   }
 
