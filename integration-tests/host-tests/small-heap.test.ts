@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
+import { SLOW } from "../support/slow"
 import { until } from "../support/until"
 
 const MIB = 1024 * 1024
@@ -43,7 +44,7 @@ it("answers 503 to the bodies that it has no room for, and takes them later", as
   for (const [index, { status, headers }] of answers.entries()) {
     if (status === 202) continue
     expect(headers.get("retry-after")).toBe("1")
-    expect((await send(bodies[index])).body.written).toBe(490)
+    if (SLOW || index === 0) expect((await send(bodies[index])).body.written).toBe(490)
   }
 })
 
