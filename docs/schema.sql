@@ -82,6 +82,7 @@ create table usage_limit (
   subject_id integer not null,
   quotas json not null,
   spend_limit bigint,
+  customer_spend_limit bigint,
   PRIMARY KEY (subject_id)
 );
 
@@ -285,6 +286,7 @@ create table usage_result (
   UNIQUE (period_id, revision),
   PRIMARY KEY (id)
 );
+CREATE INDEX usage_result_closed ON usage_result USING btree (((document ->> 'closedAt'::text)) COLLATE "C");
 CREATE TRIGGER usage_result_append_only BEFORE DELETE OR UPDATE ON usage_result FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_result_no_truncate BEFORE TRUNCATE ON usage_result FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
 CREATE TRIGGER usage_result_of_its_version BEFORE INSERT ON usage_result FOR EACH ROW WHEN ((new.version = 1)) EXECUTE FUNCTION usage_refuse_old_rules();

@@ -26,7 +26,7 @@ export default defineMiddlewares({
     { matcher: "/admin*", middlewares: [prepare] },
     // Medusa would read a body before it knows the caller, and only up to 100 KB.
     { matcher: "/admin/usage/*", bodyParser: false },
-    { matcher: "/store/usage", middlewares: [medusaAuthenticate("customer", ["session", "bearer"])] },
+    { matcher: "/store/usage*", middlewares: [medusaAuthenticate("customer", ["session", "bearer"])] },
     ...auditRoutes,
   ],
 })

@@ -5,6 +5,7 @@ import { messageOf } from "../core/errors"
 import { addExportCommand } from "./export"
 import { addImportCommand } from "./import"
 import { addMoveCommand } from "./move"
+import { addRevenueCommand } from "./revenue"
 import { EXIT_COULD_NOT_RUN, warn } from "./terminal"
 import { addVerifyCommand } from "./verify"
 
@@ -21,6 +22,7 @@ addImportCommand(program)
 addExportCommand(program)
 addVerifyCommand(program)
 addMoveCommand(program)
+addRevenueCommand(program)
 
 // A reader such as `head` may leave early. That must not stop an import, or change a verdict.
 for (const stream of [process.stdout, process.stderr]) {

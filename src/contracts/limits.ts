@@ -13,11 +13,19 @@ export const setLimitsSchema = input.inputObject({
     .max(1_000)
     .nullish(),
   spendLimit: termsSchema.shape.spendLimit.nullable(),
+  customerSpendLimit: termsSchema.shape.spendLimit.nullable(),
 })
 export type SetLimitsInput = z.input<typeof setLimitsSchema>
 
 /** A subject's own limits, which come before those of its terms. */
-export const Limits = z.object({ quotas: z.array(quotaSchema), spendLimit: z.int().nullable() })
+export const Limits = z.object({
+  quotas: z.array(quotaSchema),
+  spendLimit: z.int().nullable(),
+  customerSpendLimit: z
+    .int()
+    .nullable()
+    .describe("What the customer has chosen. It can only lower the limit."),
+})
 export type Limits = z.infer<typeof Limits>
 
 export const SubjectLimits = Limits.extend({

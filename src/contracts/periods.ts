@@ -126,6 +126,10 @@ export const listResultsSchema = input.inputObject({
   subject: input.name.optional(),
   periodId: input.name.optional(),
   invoiced: z.boolean().optional(),
+  /** These two go by `closedAt`. */
+  from: input.instant.optional(),
+  to: input.instant.optional(),
+  newestFirst: z.boolean().optional(),
   ...pageFields,
 })
 export type ListResultsInput = z.input<typeof listResultsSchema>

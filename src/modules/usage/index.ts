@@ -25,6 +25,7 @@ export type { Terms, TermsInput } from "../../core/rating/terms"
 export type * from "../../contracts/overview"
 export type * from "../../contracts/periods"
 export type * from "../../contracts/plan-changes"
+export type * from "../../contracts/finance"
 export type * from "../../contracts/limits"
 export type * from "../../contracts/plans"
 export type * from "../../contracts/producers"
@@ -32,6 +33,7 @@ export type * from "../../contracts/quotas"
 export type * from "../../contracts/reading"
 export type * from "../../contracts/recording"
 export type * from "../../contracts/status"
+export type * from "../../contracts/storefront"
 
 export default Module(USAGE_MODULE, {
   service: UsageModuleService,

@@ -85,6 +85,7 @@ const optionsSchema = z
     storefront: z
       .strictObject({
         subject: z.custom<SubjectOfCustomer>((value) => typeof value === "function", "must be a function"),
+        spendLimit: z.boolean().default(false),
       })
       .optional(),
     // Medusa adds its connection settings here.

@@ -1,5 +1,6 @@
 import { MedusaService } from "@medusajs/framework/utils"
 import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
+import type * as Finance from "../../contracts/finance"
 import type * as Limits from "../../contracts/limits"
 import type * as Moves from "../../contracts/moves"
 import type * as Overview from "../../contracts/overview"
@@ -80,6 +81,14 @@ export class UsageModuleService extends MedusaService(MODELS) {
 
   getOverview(input: Overview.OverviewInput = {}): Promise<Overview.UsageOverview> {
     return this.parts.overview.get(input)
+  }
+
+  getRevenue(input: Finance.RevenueInput = {}): Promise<Finance.Revenue> {
+    return this.parts.finance.revenue(input)
+  }
+
+  getCostBy(input: Finance.CostByInput): Promise<Finance.CostBreakdown> {
+    return this.parts.finance.costBy(input)
   }
 
   listSubjects(input: Overview.ListSubjectsInput = {}): Promise<Overview.SubjectPage> {

@@ -1,24 +1,18 @@
-import { z } from "zod"
-import { UsageError } from "../../../core/errors"
-import { inputObject, parse } from "../../../core/input"
 import { CustomerUsage } from "../../../contracts/overview"
+import { storeQuerySchema } from "../../../contracts/storefront"
+import { parse } from "../../../core/input"
 import { route } from "../../../http/route"
-
-// Medusa takes a locale on any request under /store.
-const querySchema = inputObject({ locale: z.string().optional() })
+import { customerSubject } from "../../../http/storefront"
 
 export const GET = route({
   name: "getCustomerUsage",
   summary: "Get the signed-in customer's own usage",
-  query: querySchema,
+  query: storeQuerySchema,
   answer: CustomerUsage,
-  async handle({ usage, query, req, res }) {
-    res.set("Cache-Control", "private, no-store")
-    const { storefront } = usage.options
-    if (!storefront) throw new UsageError("not_found", "The option storefront of medusa-usage is not set.")
-    parse(querySchema, query)
-    const subject = await storefront.subject(req.auth_context.actor_id, req.scope)
-    if (subject == null) throw new UsageError("not_found", "This customer has no usage.")
+  async handle(context) {
+    const { usage, query, res } = context
+    const subject = await customerSubject(context)
+    parse(storeQuerySchema, query)
     const gone = new AbortController()
     if (res.closed) gone.abort()
     res.once("close", () => gone.abort())

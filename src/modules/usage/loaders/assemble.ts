@@ -35,6 +35,7 @@ import { ThresholdWatch } from "../quotas/thresholds"
 import { CustomerView } from "../reports/customer"
 import { Directory } from "../reports/directory"
 import { EventSearch } from "../reports/event-search"
+import { Finance } from "../reports/finance"
 import { Overview } from "../reports/overview"
 import { Reader } from "../reports/reader"
 import { Subjects } from "../reports/subjects"
@@ -104,6 +105,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     limits: new OwnLimits(context, thresholds),
     grants: new Grants(context, catchUp),
     producerKeys: new ProducerKeys(context),
+    finance: new Finance(context, closing),
     overview: new Overview(context, catchUp),
     eventSearch: new EventSearch(context, catchUp),
     directory: new Directory(context, catchUp),

@@ -69,7 +69,8 @@ create table usage_long_lock (subject_id integer primary key);
 create table usage_limit (
   subject_id integer primary key,
   quotas json not null,
-  spend_limit bigint
+  spend_limit bigint,
+  customer_spend_limit bigint
 );
 alter table usage_grant add column revoked_ms bigint;
 
@@ -138,6 +139,8 @@ alter table usage_reservation add column period_id text collate "C";
 -- The version in the document, where a trigger can read it cheaply. Release 0.1.0 names none.
 alter table usage_result add column version smallint not null default 1;
 
+create index usage_result_closed on usage_result (((document ->> 'closedAt') collate "C"));
+
 -- What the next periods take over: a trial, a cycle that was cut short, or a year that is paid.
 alter table usage_subscription add column carried json not null default '{}';
 
@@ -150,6 +153,45 @@ create table usage_threshold_check (
   subject_ids integer[] not null,
   meters text[] not null
 );
+
+-- Views for reporting tools. They have a schema of their own, because Medusa's test runner truncates all that it
+-- finds beside the tables, and fails on a view. Columns may be added, but never changed or removed.
+do $views$
+declare
+  path text := current_setting('search_path');
+  target text := 'medusa_usage' || coalesce('_' || nullif(current_schema(), 'public'), '');
+begin
+  execute format('create schema %I', target);
+  perform set_config('search_path', format('%I, %s', target, path), true);
+
+  create view events as
+  select 'uev_' || encode(l.key, 'hex') as key, m.name as meter, s.name as subject, l.quantity,
+    to_timestamp(l.occurred_ms / 1000.0) as occurred_at, to_timestamp(l.recorded_ms / 1000.0) as recorded_at,
+    nullif(l.source, '') as source, nullif(l.properties, '')::jsonb as properties
+  from usage_log l join usage_meter m on m.id = l.meter_id join usage_subject s on s.id = l.subject_id
+  -- A move leaves a copy behind, which is no longer the whole meter.
+  where m.name not in (select meter from usage_home where sink <> 'postgres');
+
+  create view daily_totals as
+  select (occurred_at at time zone 'UTC')::date as day, meter, subject, sum(quantity) as quantity,
+    count(*) as event_count
+  from events group by 1, 2, 3;
+
+  create view bill_lines as
+  select r.id as result_id, r.period_id, r.revision, d.subject, p.choice ->> 'plan' as plan,
+    d."from" as starts_at, d."to" as ends_at, d."closedAt" as closed_at, lower(d.currency) as currency,
+    l.position::integer as position, l.line ->> 'type' as type, l.line ->> 'meter' as meter,
+    nullif(l.line -> 'where', 'null') as properties, (l.line ->> 'quantity')::bigint as quantity,
+    (l.line ->> 'amount')::bigint as amount, to_timestamp(s.invoiced_ms / 1000.0) as invoiced_at, s.invoice_id
+  from usage_result r join usage_period p on p.id = r.period_id join usage_result_state s on s.result_id = r.id,
+    json_to_record(r.document)
+      as d(subject text, "from" timestamptz, "to" timestamptz, "closedAt" timestamptz, currency text, lines jsonb),
+    jsonb_array_elements(d.lines) with ordinality as l(line, position);
+
+  perform set_config('search_path', path, true);
+exception when insufficient_privilege then
+  raise warning 'medusa-usage: the SQL views were left out, because this role may not create the schema %', target;
+end $views$;
 
 -- The advisory lock on a subject's cached totals. Subjects share 128, so that a large batch cannot fill the lock table.
 create or replace function usage_cache_lock(of_subject integer) returns bigint language sql stable
@@ -1038,7 +1080,8 @@ begin
        where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
       else 0 end,
       any_cutoff,
-      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit)
+      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit,
+         'customerSpendLimit', customer_spend_limit)
        from usage_limit where subject_id = a.subject_id) end,
       revision
     from (
@@ -1346,9 +1389,16 @@ drop type usage_selection;
 drop function usage_cache_property_hours;
 drop function usage_cache_lock;
 
+do $views$ begin
+  execute format('drop schema if exists %I cascade',
+    'medusa_usage' || coalesce('_' || nullif(current_schema(), 'public'), ''));
+end $views$;
+
 drop table usage_threshold_check, usage_watched_meter;
 
 alter table usage_subscription drop column carried;
+
+drop index usage_result_closed;
 
 truncate usage_log, usage_result;
 alter table usage_result drop column version;

@@ -6,6 +6,7 @@ import { UsageError } from "../../../core/errors"
 import type { PeriodResult } from "../../../core/rating/result"
 import { isoOrNull } from "../../../core/time"
 import type { Sql } from "../database/sql"
+import { CLOSED_AT } from "./revenue"
 import { splitHours } from "./stored-hours"
 
 type ResultRow = {
@@ -53,20 +54,22 @@ export async function requireResult(sql: Sql, id: string): Promise<ListedResult>
   return toListed(row)
 }
 
-/** The oldest first, which is the order to invoice them in. */
+/** By default the oldest first, which is the order to invoice them in. */
 export async function listResults(
   sql: Sql,
-  { subject, periodId, invoiced, limit, cursor }: z.output<typeof listResultsSchema>,
+  { subject, periodId, invoiced, from, to, newestFirst, limit, cursor }: z.output<typeof listResultsSchema>,
 ): Promise<ResultPage> {
   const after = decodeCursor(z.tuple([z.int()]), cursor)
   const found = await selectResults(
     sql,
-    `where position > $1 and ($2::text is null or period_id = $2)
+    `where ($1::bigint is null or position ${newestFirst ? "<" : ">"} $1)
+       and ($5::text is null or ${CLOSED_AT} >= $5) and ($6::text is null or ${CLOSED_AT} < $6)
+       and ($2::text is null or period_id = $2)
        and ($3::text is null
          or period_id = any (array(select id from usage_period where subject_id = (select usage_subject_id($3)))))
        and ${invoiced === undefined ? "true" : `invoiced_ms is ${invoiced ? "not null" : "null"}`}
-     order by position limit $4`,
-    [after?.[0] ?? 0, periodId, subject, limit + 1],
+     order by position ${newestFirst ? "desc" : ""} limit $4`,
+    [after?.[0], periodId, subject, limit + 1, isoOrNull(from ?? null), isoOrNull(to ?? null)],
   )
   const { rows, nextCursor } = pageOf(found, limit, ({ position }) => [position])
   return { results: rows.map(toListed), nextCursor }

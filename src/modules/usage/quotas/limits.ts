@@ -13,7 +13,7 @@ import type { ThresholdWatch } from "./thresholds"
 
 export async function ownLimits(sql: Sql, subjectId: number): Promise<Limits | null> {
   const [limits] = await sql.query<Limits>(
-    'select quotas, spend_limit as "spendLimit" from usage_limit where subject_id = $1',
+    'select quotas, spend_limit as "spendLimit", customer_spend_limit as "customerSpendLimit" from usage_limit where subject_id = $1',
     [subjectId],
   )
   return limits ?? null
@@ -34,7 +34,7 @@ export class OwnLimits {
   ) {}
 
   async set(input: unknown): Promise<SubjectLimits> {
-    const { subject, quotas: given = [], spendLimit } = parse(setLimitsSchema, input)
+    const { subject, quotas: given = [], spendLimit, customerSpendLimit } = parse(setLimitsSchema, input)
     const { writes } = this.context.database
     await checkQuotaMeters(
       this.context,
@@ -42,17 +42,23 @@ export class OwnLimits {
       (given ?? []).map(({ meter }, index) => ({ path: ["quotas", index, "meter"], meter })),
     )
     const limits = await underSubjectLock(writes, subject, async (sql, subjectId, now) => {
-      const before = (await ownLimits(sql, subjectId)) ?? { quotas: [], spendLimit: null }
+      const before = (await ownLimits(sql, subjectId)) ?? {
+        quotas: [],
+        spendLimit: null,
+        customerSpendLimit: null,
+      }
       const after: Limits = {
         quotas: given
           ? overlaid(before.quotas, given).filter((quota): quota is Quota => quota.limit !== null)
           : [],
         spendLimit: spendLimit === undefined ? before.spendLimit : spendLimit,
+        customerSpendLimit: customerSpendLimit === undefined ? before.customerSpendLimit : customerSpendLimit,
       }
       await sql.query(
-        `insert into usage_limit values ($1, $2, $3)
-         on conflict (subject_id) do update set quotas = excluded.quotas, spend_limit = excluded.spend_limit`,
-        [subjectId, JSON.stringify(after.quotas), after.spendLimit],
+        `insert into usage_limit values ($1, $2, $3, $4)
+         on conflict (subject_id) do update set quotas = excluded.quotas, spend_limit = excluded.spend_limit,
+           customer_spend_limit = excluded.customer_spend_limit`,
+        [subjectId, JSON.stringify(after.quotas), after.spendLimit, after.customerSpendLimit],
       )
       const running = await runningPeriod(sql, subjectId, now)
       return { subject, ...after, appliesFrom: iso(running && !running.inputs ? running.to : now) }

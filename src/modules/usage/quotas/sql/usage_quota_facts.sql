@@ -47,7 +47,8 @@ begin
        where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
       else 0 end,
       any_cutoff,
-      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit)
+      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit,
+         'customerSpendLimit', customer_spend_limit)
        from usage_limit where subject_id = a.subject_id) end,
       revision
     from (

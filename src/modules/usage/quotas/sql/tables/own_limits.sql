@@ -2,7 +2,8 @@
 create table usage_limit (
   subject_id integer primary key,
   quotas json not null,
-  spend_limit bigint
+  spend_limit bigint,
+  customer_spend_limit bigint
 );
 alter table usage_grant add column revoked_ms bigint;
 
