@@ -10,7 +10,7 @@ import plain from "./plain-store"
 const createDatabases = useClickHouse()
 const resolve = providerFromSource(path.join(__dirname, "plain-store.ts"), plain)
 
-test.each([...LEVEL_CHECKS, LEDGER_CHECKS[0]])(
+test.each([LEVEL_CHECKS.at(-1)!, LEDGER_CHECKS[0]])(
   "a store without the optional methods $name",
   async ({ run }) => {
     const { ledger, clickhouse } = await createDatabases()

@@ -93,10 +93,12 @@ export function settingsFor(cluster: string | undefined): ClickHouseSettings {
   }
 }
 
+const inSql = (value: string): string => (/^(\d+|\{\})$/.test(value) ? value : literal(value))
+
 /**
  * A server passes a request's setting on to other shards only if it differs from its own profile, so their profiles
  * would decide. What a statement itself sets reaches them all.
  */
 export const SETTINGS_FOR_SHARDS = `SETTINGS ${Object.entries(PINNED).map(
-  ([name, value]) => `${name} = ${literal(String(value))}`,
+  ([name, value]) => `${name} = ${inSql(String(value))}`,
 )}`
