@@ -27,7 +27,7 @@ export function digitsWouldChange(number: string): boolean {
 }
 
 // A number with at most 15 digits and an exponent below 100 always survives.
-const LONG_NUMBER = /(?<=^|[:,[\s])-?\d(?:[\d.]{15,}(?:e[+-]?\d+)?|[\d.]*e[+-]?\d{3,})/gi
+const LONG_NUMBER = /\d(?<![\w.]\d)(?:[\d.]{15,}(?:[eE][+-]?\d+)?|[\d.]{0,14}[eE][+-]?\d{3,})/g
 
 /** As `JSON.parse`, with a `ChangedNumber` in place of each number that it would round. Events refuse those. */
 export function parseExactJson(text: string): unknown {

@@ -1,6 +1,6 @@
 import * as fc from "fast-check"
 import { expect, it } from "vitest"
-import { instantReader } from "./instants"
+import { instantReader, instantText } from "./instants"
 
 const read = (text, flags = {}) =>
   new Date(instantReader({ timeZone: "Europe/Warsaw", ...flags })(text)).toISOString()
@@ -87,5 +87,14 @@ it("reads back what a zone's clocks showed, around their changes too", async () 
       else expect(reading()).toBe(instant)
     }),
     { seed: 8, numRuns: 2000 },
+  )
+})
+
+it("writes any instant of an event as Date does", async () => {
+  await fc.assert(
+    fc.property(fc.integer({ min: 0, max: Date.UTC(10_000, 0, 1) - 1 }), (instant) => {
+      expect(instantText(instant)).toBe(new Date(instant).toISOString())
+    }),
+    { seed: 8, numRuns: 1000 },
   )
 })

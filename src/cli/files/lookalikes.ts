@@ -4,6 +4,7 @@ const MAX_NAMES = 10_000
 export class Lookalikes {
   private readonly seen = new Set<string>()
   private readonly byLook = new Map<string, string>()
+  private last = ""
 
   constructor(
     private readonly field: string,
@@ -11,6 +12,8 @@ export class Lookalikes {
   ) {}
 
   check(name: string): void {
+    if (name === this.last) return
+    this.last = name
     if (this.seen.size >= MAX_NAMES || this.seen.has(name)) return
     this.seen.add(name)
     const look = name

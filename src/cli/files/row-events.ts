@@ -3,11 +3,10 @@ import { parseEvent } from "../../core/events/event"
 import type { ParsedEvent } from "../../core/events/event"
 import { ChangedNumber } from "../../core/exact-json"
 import { isPlainObject } from "../../core/json"
-import { iso } from "../../core/time"
 import { isBlankAt, isNoQuantity, readName, readObject, readProperty, readText } from "./cells"
 import type { Binding, ColumnFlags, ColumnPlan, Field } from "./columns"
 import { idOfParts, Repeats } from "./identities"
-import { instantReader } from "./instants"
+import { instantReader, instantText } from "./instants"
 import type { InstantFlags } from "./instants"
 import { Lookalikes } from "./lookalikes"
 import { quantityReader } from "./quantities"
@@ -31,6 +30,18 @@ function readCell<Value>(row: CellRow, index: number, read: (cell: unknown) => V
   } catch (error) {
     throw new RowError(messageOf(error), row.columns[index])
   }
+}
+
+/** Written by hand, since a parsed event's properties and metadata are JSON text already. */
+function toJson(event: ParsedEvent, time: string, idempotencyKey: string | null | undefined): string {
+  const { meter, subject, quantity, source, key, properties, metadata } = event
+  let json = `{"meter":${JSON.stringify(meter)},"subject":${JSON.stringify(subject)},"quantity":${quantity},"occurredAt":"${time}"`
+  if (source) json += `,"source":${JSON.stringify(source)}`
+  if (key) json += `,"key":"${key}"`
+  if (idempotencyKey) json += `,"idempotencyKey":${JSON.stringify(idempotencyKey)}`
+  if (properties) json += `,"properties":${properties}`
+  if (metadata) json += `,"metadata":${metadata}`
+  return `${json}}`
 }
 
 /** Turns the rows of one file into events that have an identity. */
@@ -87,24 +98,11 @@ export class RowEvents {
     }
 
     const hasId = Boolean(event.key ?? event.idempotencyKey)
-    const { key, properties, metadata } = event
-    const occurredAt = iso(parsed[0].occurredAt!)
+    const time = instantText(parsed[0].occurredAt!)
     const events = parsed.map((one) => {
-      const { meter, subject, quantity, source } = one
-      this.meterNames.check(meter)
-      this.subjectNames.check(subject)
-      const idempotencyKey = hasId ? one.idempotencyKey : this.repeats.idOf(one)
-      return JSON.stringify({
-        meter,
-        subject,
-        quantity,
-        occurredAt,
-        source,
-        key,
-        idempotencyKey,
-        properties,
-        metadata,
-      })
+      this.meterNames.check(one.meter)
+      this.subjectNames.check(one.subject)
+      return toJson(one, time, hasId ? one.idempotencyKey : this.repeats.idOf(one))
     })
     return { events, hasId }
   }
