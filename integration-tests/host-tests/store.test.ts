@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, it } from "vitest"
 import fs from "node:fs"
+import { verifyEvidence } from "../../src/core/evidence/verify"
+import { runCli } from "../support/cli"
 import { type App, createTestApp, type Host } from "../support/host"
 
 // Options reach the test host as JSON, which cannot hold a function.
@@ -9,12 +11,14 @@ const CONFIG = fs.readFileSync(`${__dirname}/../host/medusa-config.ts`, "utf8").
   `if (env.STOREFRONT) {
     options.storefront = {
       subject: async (id, container) => (await container.resolve("customer").retrieveCustomer(id)).company_name,
+      spendLimit: true,
     }
   }
   export default`,
 )
 
 const options = {
+  billing: { closeDelayMs: 0 },
   meters: { sms: { unit: "messages" } },
   plans: {
     basic: {
@@ -100,10 +104,55 @@ it("takes no parameter, and answers 404 to a customer without a subject", async 
 it("needs a signed-in customer", async () => {
   const admin = (await host.request("POST", "/auth/user/emailpass", app.admin, asCustomer())).body.token
   for (const token of [undefined, tokens.unregistered, admin]) {
-    for (const path of ["/store/usage", "/store/usage/", "/store/USAGE"]) {
+    for (const path of [
+      "/store/usage",
+      "/store/usage/",
+      "/store/USAGE",
+      "/store/usage/bills",
+      "/store/usage/bills/x/evidence",
+    ]) {
       expect((await ask(token, path)).status, path).toBe(401)
     }
   }
+})
+
+it("lets a customer lower the shop's spend limit, but not lift it", async () => {
+  const choose = (spendLimit: number | null) =>
+    host.request("POST", "/store/usage/spend-limit", { spendLimit }, asCustomer(tokens.member))
+  const check = async (quantity: number) =>
+    (await host.request("GET", `/admin/usage/quota?subject=org_1&meter=sms&quantity=${quantity}`)).body.reason
+  await host.request("POST", "/admin/usage/limits", { subject: "org_1", spendLimit: 20 })
+  expect((await choose(16)).status).toBe(200)
+  expect([await check(1), await check(2)]).toEqual([null, "spend_limit"])
+  await choose(1_000)
+  expect([await check(2), await check(3)]).toEqual([null, "spend_limit"])
+})
+
+it("lists a customer's own bills with evidence, and gives finance the same amounts", async () => {
+  await host.request("POST", "/admin/usage/subscriptions/cancel", { subject: "org_1", effective: "now" })
+  await host.request("POST", "/admin/usage/billing/run", {})
+  const { bills } = (await ask(tokens.member, "/store/usage/bills")).body
+  expect(bills).toMatchObject([{ total: 512, lines: [{ amount: 500 }, { meter: "sms", quantity: 3 }] }])
+  expect(bills[0]).not.toHaveProperty("invoiceId")
+  const { body: file } = await ask(tokens.member, bills[0].evidence)
+  expect(file).not.toContain("private")
+  expect((await verifyEvidence(file.trimEnd().split("\n"))).problems).toEqual([])
+
+  expect((await ask(tokens.visitor, "/store/usage/bills")).body.bills).toEqual([])
+  expect((await ask(tokens.visitor, bills[0].evidence)).status).toBe(404)
+
+  const month = bills[0].closedAt.slice(0, 7)
+  const { stdout } = await runCli(["revenue", "--url", host.url, "--month", month], { apiKey: host.apiKey })
+  expect(stdout).toBe(
+    `month,currency,type,plan,meter,quantity,amount\n${month},usd,base,basic,,,5.00\n${month},usd,usage,basic,sms,3,0.12\n`,
+  )
+})
+
+it("reads nothing with the token of a deleted customer", async () => {
+  const { customer } = (await ask(tokens.visitor, "/store/customers/me")).body
+  await host.request("DELETE", `/admin/customers/${customer.id}`)
+  for (const path of ["/store/usage", "/store/usage/bills"])
+    expect((await ask(tokens.visitor, path)).body.message).toBe("This customer has no usage.")
 })
 
 it("is off until the option is set", async () => {
