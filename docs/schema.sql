@@ -15,6 +15,45 @@ create table usage_counter (
 ) with (fillfactor=50);
 CREATE INDEX usage_counter_end ON usage_counter USING btree (to_ms) WHERE (subject_id > 0);
 
+create table usage_credit (
+  id text collate "C" not null,
+  subject_id integer not null,
+  "position" bigint not null generated always as identity,
+  amount bigint not null,
+  currency text not null,
+  paid boolean not null,
+  granted_ms bigint not null,
+  effective_ms bigint not null,
+  expires_ms bigint,
+  CHECK ((amount > 0)),
+  CHECK ((expires_ms > effective_ms)),
+  PRIMARY KEY (id)
+);
+CREATE INDEX usage_credit_subject ON usage_credit USING btree (subject_id);
+CREATE TRIGGER usage_credit_append_only BEFORE DELETE OR UPDATE ON usage_credit FOR EACH ROW EXECUTE FUNCTION usage_refuse_credit_change();
+CREATE TRIGGER usage_credit_no_truncate BEFORE TRUNCATE ON usage_credit FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+
+create table usage_credit_draw (
+  subject_id integer not null,
+  result_id text collate "C" not null,
+  credit_id text collate "C" not null,
+  period_from_ms bigint not null,
+  amount bigint not null,
+  PRIMARY KEY (subject_id, result_id, credit_id)
+);
+
+create table usage_credit_void (
+  credit_id text collate "C" not null,
+  key text collate "C" not null,
+  at_ms bigint not null,
+  amount bigint not null,
+  taken bigint not null,
+  CHECK ((amount > 0)),
+  PRIMARY KEY (credit_id, key)
+);
+CREATE TRIGGER usage_credit_void_append_only BEFORE DELETE OR UPDATE ON usage_credit_void FOR EACH ROW EXECUTE FUNCTION usage_refuse_credit_change();
+CREATE TRIGGER usage_credit_void_no_truncate BEFORE TRUNCATE ON usage_credit_void FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+
 create table usage_day (
   day integer not null,
   meter_id integer not null,
@@ -123,6 +162,7 @@ CREATE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATE
 CREATE TRIGGER usage_log_queue_threshold_checks AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_queue_threshold_checks();
 CREATE TRIGGER usage_log_raise_counters AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_raise_counters();
 CREATE TRIGGER usage_log_roll_up AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_roll_up();
+CREATE TRIGGER usage_log_stamp_wallets AFTER INSERT ON usage_log REFERENCING NEW TABLE AS appended FOR EACH STATEMENT EXECUTE FUNCTION usage_stamp_wallets();
 
 create table usage_long_lock (
   subject_id integer not null,
@@ -180,6 +220,7 @@ CREATE INDEX usage_period_open ON usage_period USING btree (subject_id, to_ms) W
 CREATE INDEX usage_period_start ON usage_period USING btree (from_ms, id);
 CREATE INDEX usage_period_subject ON usage_period USING btree (subject_id, to_ms);
 CREATE INDEX usage_period_uninvoiced ON usage_period USING btree (from_ms, id) WHERE (uninvoiced <> 0);
+CREATE TRIGGER usage_period_stamp_wallet AFTER INSERT OR DELETE OR UPDATE OF to_ms, terms, inputs, closed_ms ON usage_period FOR EACH ROW EXECUTE FUNCTION usage_stamp_period_wallet();
 
 create table usage_plan (
   id text not null,
@@ -269,8 +310,10 @@ create table usage_reservation (
   key text collate "C",
   settled_ms bigint,
   period_id text collate "C",
+  part integer not null default 0,
+  properties text not null default ''::text,
   UNIQUE (key),
-  PRIMARY KEY (id)
+  PRIMARY KEY (id, part)
 );
 CREATE INDEX usage_reservation_end ON usage_reservation USING btree (expires_ms) WHERE (subject_id > 0);
 CREATE INDEX usage_reservation_held ON usage_reservation USING btree (subject_id, meter_id, expires_ms) WHERE (settled_ms IS NULL);
@@ -373,6 +416,15 @@ create table usage_threshold_check (
   meters text[] not null,
   PRIMARY KEY (id)
 );
+
+create table usage_wallet (
+  subject_id integer not null,
+  stamp xid8 not null default pg_current_xact_id(),
+  unreviewed boolean not null default true,
+  announced text[] not null default '{}'::text[],
+  PRIMARY KEY (subject_id)
+) with (fillfactor=70);
+CREATE INDEX usage_wallet_unreviewed ON usage_wallet USING btree (subject_id) WHERE unreviewed;
 
 create table usage_watched_meter (
   name text collate "C" not null,

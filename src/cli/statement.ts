@@ -3,7 +3,7 @@ import { formatMoney } from "../core/money"
 import { sum } from "../core/numbers"
 import { formatQuantity } from "../core/quantities"
 import { isWhole, prorated } from "../core/rating/inputs"
-import type { Share } from "../core/rating/inputs"
+import type { Inputs, Share } from "../core/rating/inputs"
 import type { PriceStep, Pricing } from "../core/rating/pricing"
 import { isBlank } from "../core/rating/rating"
 import type { Line, UsageLine } from "../core/rating/rating"
@@ -101,6 +101,17 @@ function arithmeticOf(line: UsageLine, { terms, inputs }: PeriodResult, money: M
   return text
 }
 
+function creditNotes(creditId: string, { credits }: Inputs, money: Money): string[] {
+  const { amount, paid, effectiveAt, expiresAt, voids } = credits!.offers.find(
+    (offer) => offer.creditId === creditId,
+  )!
+  return [
+    `drawn from ${money(amount)} of ${paid ? "paid" : "free"} credit`,
+    `valid from ${effectiveAt}${expiresAt ? ` until ${expiresAt}` : ""}`,
+    ...voids.map((voided) => `up to ${money(voided.amount)} of it was voided ${voided.at}`),
+  ].map(printable)
+}
+
 /** In an adjustment these lines hold differences, which the whole period's figures would not explain. */
 function explanationOf(line: Line, result: PeriodResult, money: Money): string[] {
   if (line.type === "usage") return arithmeticOf(line, result, money)
@@ -112,6 +123,8 @@ function explanationOf(line: Line, result: PeriodResult, money: Money): string[]
       if (advance)
         return [`${daysOf({ ...advance, ms: advance.unusedMs })} were paid in advance and not used`]
       return isWhole(share) ? [] : [`${money(terms.baseAmount!)} for ${daysOf(share)}`]
+    case "credit":
+      return creditNotes(line.creditId, inputs, money)
     case "rounding":
       return ["the fractions that the lines above left over, together"]
     case "discount":

@@ -90,6 +90,9 @@ export const RollupCheck = z.object({
   wrong: z
     .array(z.object({ meter: z.string(), subject: z.string(), hour: instant }))
     .describe("At most 100."),
+  wrongBalances: z
+    .array(z.string())
+    .describe("The subjects whose stored draws on credits differ from their results."),
   repaired: z.boolean(),
 })
 export type RollupCheck = z.infer<typeof RollupCheck>

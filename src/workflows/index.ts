@@ -1,4 +1,5 @@
 export * from "./billing"
+export * from "./credits"
 export * from "./erasure"
 export * from "./moves"
 export * from "./plans"

@@ -17,6 +17,7 @@ const FIXED_NAMES = {
 }
 
 export function lineName(line: Line): string {
+  if (line.type === "credit") return `credit ${line.creditId}`
   if (line.type !== "usage") return FIXED_NAMES[line.type]
   const where = Object.entries(line.where ?? {}).map(([name, value]) => `${name} = ${JSON.stringify(value)}`)
   const name = where.length > 0 ? `${line.meter} (${where.join(", ")})` : line.meter

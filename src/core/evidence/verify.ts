@@ -1,5 +1,6 @@
 import { messageOf } from "../errors"
 import { advanceDifferences } from "./advance"
+import { CutTotals } from "./cut-totals"
 import { resultDifferences } from "./differences"
 import type { EvidenceEnd, EvidenceEvent, EvidenceHeader, EvidenceRecord, EvidenceResult } from "./format"
 import { parseRecord } from "./records"
@@ -62,6 +63,8 @@ class Replay {
   private advance: EvidenceResult | null = null
   /** The close and its adjustments. */
   private readonly stated: EvidenceResult[] = []
+  /** For each of them that was offered credits. */
+  private readonly cutTotals: (CutTotals | undefined)[] = []
   private period: RatedPeriod | null = null
   private previous: EvidenceEvent | null = null
   private readonly meters: string[] = []
@@ -113,7 +116,8 @@ class Replay {
         ),
       )
       // The window and the terms are those of the close. Each result has inputs of its own.
-      const period = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed
+      const stated = closed.inputs ? { ...closed, inputs: record.result.inputs ?? closed.inputs } : closed
+      const period = this.cutTotals[revision]?.appliedTo(stated) ?? stated
       const result = nextResult(
         period,
         linesOf(period, selections, measures),
@@ -136,6 +140,8 @@ class Replay {
     }
     this.period ??= periodOf(record.result)
     this.stated.push(record)
+    const offers = record.result.inputs?.credits?.offers
+    this.cutTotals.push(offers && new CutTotals(this.period, offers))
   }
 
   private takeEvent(record: EvidenceEvent): void {
@@ -152,9 +158,12 @@ class Replay {
     if (meter !== previous?.meter) this.startMeter(period, meter)
     this.previous = record
 
-    const { tallies } = this.linesOfMeter.find(({ selection }) => selects(selection, event))!
+    const { selection: line, tallies } = this.linesOfMeter.find(({ selection }) => selects(selection, event))!
     const leaf = leafOf(event)
-    for (let covering = revision; covering < tallies.length; covering++) tallies[covering].add(event, leaf)
+    for (let covering = revision; covering < tallies.length; covering++) {
+      tallies[covering].add(event, leaf)
+      if (line.rate !== null) this.cutTotals[covering]?.add(line.rate, event)
+    }
   }
 
   private startMeter(period: RatedPeriod, meter: string): void {

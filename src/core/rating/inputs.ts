@@ -1,4 +1,5 @@
 import { z } from "zod"
+import { CreditInputs } from "../credits/offers"
 import { instant } from "../output"
 import { fraction, plus, times, truncated } from "./fraction"
 import type { Fraction } from "./fraction"
@@ -23,6 +24,11 @@ export const Inputs = z.strictObject({
     .strictObject({ from: instant, totals: z.array(z.string().regex(/^\d+$/).nullable()) })
     .optional()
     .describe("What each rate matches of the usage between `from` and the period's start, as decimal text."),
+  included: z
+    .strictObject({ amount: z.int().nonnegative(), rollsOverUntil: instant.optional() })
+    .optional()
+    .describe("The credit that comes with the period, before what its cycle has drawn is taken off."),
+  credits: CreditInputs.optional(),
 })
 export type Inputs = z.infer<typeof Inputs>
 

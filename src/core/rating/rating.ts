@@ -1,4 +1,5 @@
 import { z } from "zod"
+import { CreditLine } from "../credits/draws"
 import { namedAggregation, snapshotFacts } from "../digests/digest"
 import { Aggregation } from "../events/selection"
 import type { Measure } from "../events/selection"
@@ -27,7 +28,7 @@ export type Rules = { terms: FrozenTerms } & ({ version: 1; inputs?: never } | {
 export type RatedPeriod = Window & Rules & { id: string; subject: string }
 
 /** In the order in which a bill's lines are worked out. */
-export const LINE_TYPES = ["base", "usage", "rounding", "discount", "minimum"] as const
+export const LINE_TYPES = ["base", "usage", "rounding", "discount", "minimum", "credit"] as const
 
 export const UsageLine = Aggregation.partial().extend({
   type: z.literal("usage"),
@@ -48,18 +49,19 @@ export const UsageLine = Aggregation.partial().extend({
 })
 export type UsageLine = z.infer<typeof UsageLine>
 
-export const Line = z.union([UsageLine, FixedLine])
+export const Line = z.union([UsageLine, FixedLine, CreditLine])
 export type Line = z.infer<typeof Line>
 
 /** A line of an amount so far. It has no digest, since that would mean reading every event. */
 export const PreviewUsageLine = UsageLine.omit({ usageDigest: true })
 export type PreviewUsageLine = z.infer<typeof PreviewUsageLine>
 
-export const PreviewLine = z.union([PreviewUsageLine, FixedLine])
+export const PreviewLine = z.union([PreviewUsageLine, FixedLine, CreditLine])
 export type PreviewLine = z.infer<typeof PreviewLine>
 
 /** Tells a line from the others of its period, in every revision. */
 export function lineId(line: Line): string {
+  if (line.type === "credit") return `credit:${line.creditId}`
   if (line.type !== "usage") return line.type
   return line.rate === null ? `unpriced:${line.from ?? ""}:${line.meter}` : `rate:${line.rate}`
 }

@@ -132,9 +132,16 @@ function coverSameUsage(left: Line[], right: Line[]): boolean {
   return digests(left) === digests(right)
 }
 
-/** Whether `last` was rated with these events and inputs, so that an adjustment would have nothing to say. */
-export function isUpToDate(last: PeriodResult, { inputs }: RatedPeriod, lines: Line[]): boolean {
+/**
+ * Whether `results` cover these events and inputs, so that an adjustment would have nothing to say. The credits on
+ * offer change with every other period's draws, so they count only where they change what this one draws.
+ */
+export function isUpToDate(results: PeriodResult[], { inputs }: RatedPeriod, lines: Line[]): boolean {
+  const last = results[results.length - 1]
+  const withoutCredits = (given?: Inputs): string => canonicalJson({ ...given, credits: null })
   return (
-    coverSameUsage(lines, last.lines) && canonicalJson(inputs ?? null) === canonicalJson(last.inputs ?? null)
+    coverSameUsage(lines, last.lines) &&
+    withoutCredits(inputs) === withoutCredits(last.inputs) &&
+    lessEarlier(lines, results).every(({ type }) => type !== "credit")
   )
 }

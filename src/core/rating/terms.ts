@@ -98,7 +98,7 @@ const usageTerms = {
   discountPercent: percent.optional(),
   included: z
     .strictObject(
-      { amount: money, periods: z.int().positive().optional() },
+      { amount: money, periods: z.int().positive().max(1_000).optional() },
       "must be an object such as { amount: 1000 }",
     )
     .optional(),

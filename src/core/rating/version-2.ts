@@ -1,3 +1,4 @@
+import { drawCredits } from "../credits/draws"
 import { exactNumber } from "../numbers"
 import { totalOf } from "./charges"
 import type { Charges, FixedLine } from "./charges"
@@ -22,17 +23,21 @@ function inWholeUnits(terms: FrozenTerms, exact: Fraction): { usage: number; dis
   return { usage, discount: Number(truncated(discountOn(terms, fraction(usage)))) }
 }
 
-/** A period's sum lines with their rounding, less their discount. Other rates' totals are not read. */
-export function costOf(terms: FrozenTerms, inputs: Inputs, totals: bigint[]): Cost {
-  const exact = (terms.rates ?? []).reduce(
-    (rest, { meter }, index) =>
-      aggregationOf(terms, meter).aggregation === "sum"
-        ? plus(rest, amountOfRate(terms, inputs, index, totals[index]).exact)
-        : rest,
-    ZERO,
-  )
+/** What one rate adds to the cost, before the discount. Only a sum adds anything. */
+export function costOfRate(terms: FrozenTerms, inputs: Inputs, index: number, total: bigint): Fraction {
+  const isSum = aggregationOf(terms, terms.rates![index].meter).aggregation === "sum"
+  return isSum ? amountOfRate(terms, inputs, index, total).exact : ZERO
+}
+
+export function lessDiscount(terms: FrozenTerms, exact: Fraction): Cost {
   const { usage, discount } = inWholeUnits(terms, exact)
   return { exact: minus(exact, discountOn(terms, exact)), whole: usage - discount }
+}
+
+/** A period's sum lines with their rounding, less their discount. Other rates' totals are not read. */
+export function costOf(terms: FrozenTerms, inputs: Inputs, totals: bigint[]): Cost {
+  const amounts = (terms.rates ?? []).map((_, index) => costOfRate(terms, inputs, index, totals[index]))
+  return lessDiscount(terms, amounts.reduce(plus, ZERO))
 }
 
 /** `billed` is the closing result's line. `counted` goes toward the minimum, whenever it was billed. */
@@ -65,6 +70,9 @@ export function chargesOfVersion2(terms: FrozenTerms, inputs: Inputs, totals: bi
       ...lineIfAny("rounding", usage - totalOf(rates)),
       ...lineIfAny("discount", -discount),
       ...lineIfAny("minimum", Math.max(0, shortfall)),
+      ...(inputs.credits
+        ? drawCredits(inputs.credits, costOf(terms, inputs, totals).whole, terms.prepaid === true).lines
+        : []),
     ],
   }
 }

@@ -1,4 +1,5 @@
 import { MedusaService } from "@medusajs/framework/utils"
+import type * as Credits from "../../contracts/credits"
 import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
 import type * as Finance from "../../contracts/finance"
 import type * as Limits from "../../contracts/limits"
@@ -235,6 +236,18 @@ export class UsageModuleService extends MedusaService(MODELS) {
 
   setLimits(input: Limits.SetLimitsInput): Promise<Limits.SubjectLimits> {
     return this.parts.limits.set(input)
+  }
+
+  grantCredit(input: Credits.GrantCreditInput): Promise<Credits.GrantedCredit> {
+    return this.parts.credits.grant(input)
+  }
+
+  voidCredit(input: Credits.VoidCreditInput): Promise<Credits.VoidedCredit> {
+    return this.parts.credits.void(input)
+  }
+
+  getBalance(input: Credits.GetBalanceInput): Promise<Credits.Balance> {
+    return this.parts.credits.balance(input)
   }
 
   createProducerKey(input: Producers.CreateProducerKeyInput): Promise<Producers.NewProducerKey> {

@@ -17,8 +17,10 @@ import {
 } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
 import type { Context } from "../context"
+import { withCutsMeasured } from "../credits/bill-credits"
 import { StatementError } from "../database/driver"
 import type { CatchUp } from "../ingest/catch-up"
+import { withPriorUsage } from "../periods/prior-usage"
 import { storedResultsOf } from "../periods/results"
 import type { StoredResult } from "../periods/results"
 import { refuseIfErased, requirePeriod } from "../periods/store"
@@ -26,7 +28,7 @@ import type { PeriodRow } from "../periods/store"
 import { evidenceText } from "./evidence"
 import { rateFromLog } from "./rate-from-log"
 import type { Rating } from "./rate-from-log"
-import { ratePeriods, withPriorUsage, withTerms } from "./rate-periods"
+import { ratePeriods, withTerms } from "./rate-periods"
 import type { PeriodRating } from "./rate-periods"
 
 // What Postgres says of text that it cannot read as JSON.
@@ -104,8 +106,8 @@ function advanceProblems(advance: StoredResult | undefined, closing: PeriodResul
 
 /** What is fixed once a period has ended. Its other inputs may change from one result to the next. */
 function fixedPartOf({ inputs, ...period }: RatedPeriod): string {
-  const { share, advance, includedUnits, prior } = inputs ?? {}
-  return canonicalJson({ ...period, share, advance, includedUnits, priorFrom: prior?.from })
+  const { share, advance, includedUnits, included, prior } = inputs ?? {}
+  return canonicalJson({ ...period, share, advance, includedUnits, included, priorFrom: prior?.from })
 }
 
 /** Checks a closed period against its rows, here or by whoever is given its evidence. */
@@ -185,9 +187,9 @@ export class Audit {
     const intact = problems.length === 0
     return {
       periodId: row.id,
-      matches: intact && isUpToDate(results[0], now.period, now.lines),
+      matches: intact && isUpToDate(results.slice(0, 1), now.period, now.lines),
       intact,
-      settled: intact && isUpToDate(results[results.length - 1], now.period, now.lines),
+      settled: intact && isUpToDate(results, now.period, now.lines),
       ...totals(stored, totalOf(now.lines)),
       lines,
       problems,
@@ -198,7 +200,8 @@ export class Audit {
   private async rateCovered(stated: RatedPeriod, before: number, now: PeriodRating): Promise<PeriodRating> {
     const { database, log } = this.context
     const source = { before, fromRows: true }
-    const [period] = await withPriorUsage(database.reads, log, [stated], source)
+    const [withPrior] = await withPriorUsage(database.reads, log, [stated], source)
+    const period = await withCutsMeasured(this.context, database.reads, withPrior, source)
     // A later event can change an opening level and yet lie in no line.
     const isWhole = now.lastSequence < before && !usageLines(now.lines).some(({ carry }) => carry)
     if (isWhole && canonicalJson(period) === canonicalJson(now.period)) return now

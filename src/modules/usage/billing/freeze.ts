@@ -2,6 +2,7 @@ import { isUpToDate, nextResult } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import { enterDraws, watchDraws } from "../credits/bill-credits"
 import { drawWatermark, lockSubjects } from "../database/locks"
 import type { Locked } from "../database/locks"
 import type { Sql } from "../database/sql"
@@ -41,8 +42,8 @@ export async function freeze(
   connection: Sql = context.database.writes,
 ): Promise<Frozen[]> {
   const subjects = periods.map(({ subject }) => subject)
-  const { due, watermark, earlier } = await connection.transaction(async (sql) => {
-    const { now } = await lockForResults(sql, subjects)
+  const { due, watermark, earlier, haveDrawn } = await connection.transaction(async (sql) => {
+    const { now, ids: subjectIds } = await lockForResults(sql, subjects)
     const ids = periods.map(({ id }) => id)
     const rows = await periodsById(sql, ids)
     const plans = await context.plans.read(sql)
@@ -52,23 +53,33 @@ export async function freeze(
       .map((row) => withTerms(plans, row))
     const watermark = await drawWatermark(sql)
     const closed = rows.filter(({ closedAt }) => closedAt !== null).map(({ id }) => id)
-    return { due, watermark, earlier: closed.length > 0 ? await resultsOf(sql, closed) : null }
+    const haveDrawn = await watchDraws(sql, subjectIds)
+    return { due, watermark, haveDrawn, earlier: closed.length > 0 ? await resultsOf(sql, closed) : null }
   })
   if (due.length === 0) return periods.map(() => "skipped")
 
   const ratings = await ratePeriods(context, connection, due, { before: watermark, fromRows: false })
   await reportUnpriced(context, connection, ratings)
 
+  const again: PeriodRef[] = []
   const outcomes = await connection.transaction(async (sql) => {
     const { now } = await lockForResults(sql, subjects)
     const revisions = await nextRevisions(sql, due)
+    const drew = ratings.some(({ period }) => period.inputs?.credits) ? await haveDrawn(sql) : []
+    const outdated = new Set(subjects.filter((_, index) => drew[index]))
+    again.length = 0
     const outcomes = new Map<string, Frozen>()
     const written: NewResult[] = []
     const closedAt = iso(now)
     for (const { period, lines, hours, arrivalSum } of ratings) {
       const before = earlier?.get(period.id) ?? []
       if (revisions.get(period.id) !== before.length) continue
-      if (before.length > 0 && isUpToDate(before[before.length - 1], period, lines)) {
+      // Another period of the subject has drawn meanwhile, so these offers are out of date.
+      if (outdated.has(period.subject)) {
+        again.push(period)
+        continue
+      }
+      if (before.length > 0 && isUpToDate(before, period, lines)) {
         outcomes.set(period.id, "unchanged")
         continue
       }
@@ -77,9 +88,17 @@ export async function freeze(
       written.push({ result, hours: joinHours(hours), arrivalSum })
     }
     await writeResults(context, sql, written, { watermark, now })
+    await enterDraws(
+      sql,
+      written.map(({ result }) => result),
+    )
     await clearLateMarks(sql, [...outcomes.keys()], watermark)
     return outcomes
   })
+  if (again.length > 0)
+    (await freeze(context, again, isDue, connection)).forEach((outcome, index) =>
+      outcomes.set(again[index].id, outcome),
+    )
   return periods.map(({ id }) => outcomes.get(id) ?? "skipped")
 }
 

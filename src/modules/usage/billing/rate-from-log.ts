@@ -3,6 +3,7 @@ import type { Line, LineSelection, PreviewLine, RatedPeriod } from "../../../cor
 import type { Sql } from "../database/sql"
 import type { EventLog } from "../log/event-log"
 import { measureBills, totalBills } from "../log/lines"
+import type { RatingSource } from "../periods/prior-usage"
 
 export type Rating = {
   lines: Line[]
@@ -11,8 +12,6 @@ export type Rating = {
   lastSequence: number
   arrivalSum: bigint
 }
-
-export type RatingSource = { before?: number; fromRows: boolean }
 
 async function billsOf(sql: Sql, log: EventLog, periods: RatedPeriod[]): Promise<LineSelection[][]> {
   const meters = await log.metersOf(

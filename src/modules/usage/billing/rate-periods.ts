@@ -1,15 +1,14 @@
 import { UsageError } from "../../../core/errors"
-import { addsUp } from "../../../core/rating/rate-amount"
-import { lineSelections, pricedTotal } from "../../../core/rating/rating"
-import type { LineSelection, PreviewLine, RatedPeriod } from "../../../core/rating/rating"
+import type { PreviewLine, RatedPeriod } from "../../../core/rating/rating"
 import type { Context } from "../context"
+import { withCredits } from "../credits/bill-credits"
 import type { Sql } from "../database/sql"
-import type { EventLog } from "../log/event-log"
-import { measureBills, totalBills } from "../log/lines"
+import { withPriorUsage } from "../periods/prior-usage"
+import type { RatingSource } from "../periods/prior-usage"
 import type { PeriodRow } from "../periods/store"
 import type { Plans } from "../plans/plans"
 import { previewFromLog, rateFromLog } from "./rate-from-log"
-import type { Rating, RatingSource } from "./rate-from-log"
+import type { Rating } from "./rate-from-log"
 
 /** `period` has all the inputs that it was rated with. */
 export type PeriodRating = Rating & { period: RatedPeriod }
@@ -28,57 +27,34 @@ export function withTerms(plans: Plans, row: PeriodRow): RatedPeriod {
   return inputs ? { ...period, version: 2, inputs } : { ...period, version: 1 }
 }
 
-/** For each rate, the earlier usage of the cycle that counts toward its price. A rate that was added has none. */
-export function priorSelections({ subject, from, terms, inputs }: RatedPeriod): (LineSelection | null)[] {
-  if (!inputs?.prior) return []
-  return lineSelections({ subject, from: Date.parse(inputs.prior.from), to: from, terms }, []).map(
-    (selection) => (addsUp(terms, selection.meter) && selection.from < selection.to ? selection : null),
-  )
-}
-
-/** Measures the earlier usage of these periods' cycles, all in one go, and puts it in their inputs. */
-export async function withPriorUsage(
+/** Completes the periods' inputs: the earlier usage of their cycles, and their credits. */
+async function withInputs(
+  context: Context,
   sql: Sql,
-  log: EventLog,
-  periods: RatedPeriod[],
+  opened: RatedPeriod[],
   source: RatingSource,
 ): Promise<RatedPeriod[]> {
-  const selections = periods.map(priorSelections)
-  const bills = selections.map((own) => own.filter((selection) => selection !== null))
-  const isSoFar = !source.fromRows && source.before === undefined
-  const totalled = await (isSoFar ? totalBills(sql, log, bills) : measureBills(sql, log, bills, source))
-  const answers = totalled.flat()
-  const measured = new Map(bills.flat().map((selection, index) => [selection, answers[index]]))
-  return periods.map((period, index) => {
-    if (!period.inputs?.prior) return period
-    const totals = selections[index].map((selection) => {
-      if (!selection) return null
-      const total = pricedTotal(measured.get(selection)!)
-      // Corrections that outweighed the usage were priced as zero, and leave nothing to count on from.
-      return String(total > 0n ? total : 0n)
-    })
-    return { ...period, inputs: { ...period.inputs, prior: { from: period.inputs.prior.from, totals } } }
-  })
+  return withCredits(context, sql, await withPriorUsage(sql, context.log, opened, source), source)
 }
 
 /** The one way in which closes, adjustments and audits rate periods from the log. */
 export async function ratePeriods(
-  { log }: Context,
+  context: Context,
   sql: Sql,
   opened: RatedPeriod[],
   source: RatingSource,
 ): Promise<PeriodRating[]> {
-  const periods = await withPriorUsage(sql, log, opened, source)
-  const ratings = await rateFromLog(sql, log, periods, source)
+  const periods = await withInputs(context, sql, opened, source)
+  const ratings = await rateFromLog(sql, context.log, periods, source)
   return ratings.map((rating, index) => Object.assign(rating, { period: periods[index] }))
 }
 
 /** As `ratePeriods`, for the amount so far, which needs totals and no digests. */
 export async function previewPeriod(
-  { log }: Context,
+  context: Context,
   sql: Sql,
   opened: RatedPeriod,
 ): Promise<{ period: RatedPeriod; lines: PreviewLine[] }> {
-  const [period] = await withPriorUsage(sql, log, [opened], { fromRows: false })
-  return { period, lines: await previewFromLog(sql, log, period) }
+  const [period] = await withInputs(context, sql, [opened], { fromRows: false })
+  return { period, lines: await previewFromLog(sql, context.log, period) }
 }

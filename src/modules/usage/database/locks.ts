@@ -23,6 +23,17 @@ export function underSubjectLock<Result>(
   })
 }
 
+/** For a subject that may have lost its name to an erasure. It must be the transaction's only subject. Gives the clock. */
+export async function lockSubjectById(transaction: Sql, subjectId: number): Promise<number> {
+  const [{ name }] = await transaction.query<{ name: string | null }>(
+    "select name from usage_subject where id = $1",
+    [subjectId],
+  )
+  if (name !== null) return (await lockSubjects(transaction, [name])).now
+  await transaction.query("select from usage_subject where id = $1 for no key update", [subjectId])
+  return databaseNow(transaction)
+}
+
 export async function databaseNow(sql: Sql): Promise<number> {
   const [{ now }] = await sql.query<{ now: number }>("select usage_now() as now")
   return now

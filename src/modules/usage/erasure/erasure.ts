@@ -6,6 +6,7 @@ import { parse } from "../../../core/input"
 import { IN_ADVANCE } from "../../../core/rating/result"
 import { ALL_TIME, iso } from "../../../core/time"
 import { freeze, inRounds } from "../billing/freeze"
+import type { Frozen } from "../billing/freeze"
 import type { Context } from "../context"
 import { underLongLock, underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
@@ -96,7 +97,12 @@ export class Erasure {
 
   private async bill(sql: Sql, subjectId: number): Promise<void> {
     const unbilled = (await periodsOfSubject(sql, subjectId, 0)).filter(isUnbilled)
-    for (const round of inRounds(unbilled)) await freeze(this.context, round, isUnbilled, sql)
+    const outcomes: Frozen[] = []
+    for (const round of inRounds(unbilled))
+      outcomes.push(...(await freeze(this.context, round, isUnbilled, sql)))
+    // What one period draws on a credit, or gives back, can change the bill of another.
+    if (outcomes.some((outcome) => typeof outcome === "object" && outcome.inputs?.credits))
+      await this.bill(sql, subjectId)
   }
 
   private async erase(sql: Sql, { subject, subjectId, now }: LockedSubject): Promise<ErasedSubject> {

@@ -8,6 +8,7 @@ import { Invoicing } from "../billing/invoicing"
 import { Periods } from "../billing/periods"
 import { UncoveredUsage } from "../billing/uncovered"
 import type { Context } from "../context"
+import { Credits } from "../credits/credits"
 import { Database } from "../database/database"
 import type { Pool } from "../database/driver"
 import { Erasure } from "../erasure/erasure"
@@ -103,6 +104,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     settlements: new Settlements(context, recorder, queue, lastSeen),
     planEditor: new PlanEditor(context),
     limits: new OwnLimits(context, thresholds),
+    credits: new Credits(context, catchUp),
     grants: new Grants(context, catchUp),
     producerKeys: new ProducerKeys(context),
     finance: new Finance(context, closing),

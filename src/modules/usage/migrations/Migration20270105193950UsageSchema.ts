@@ -8,6 +8,11 @@ set local check_function_bodies = off;
 
 drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_log_refuse_moved on usage_log;
+drop trigger if exists usage_log_append_only on usage_log;
+drop trigger if exists usage_log_no_truncate on usage_log;
+drop trigger if exists usage_result_append_only on usage_result;
+drop trigger if exists usage_result_no_truncate on usage_result;
+drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 drop trigger if exists usage_log_lower_days on usage_log;
 drop trigger if exists usage_log_raise_days on usage_log;
 drop function usage_voided;
@@ -61,6 +66,53 @@ create table usage_line_total (
   primary key (subject_id, meter_id, from_ms, to_ms, lines_hash)
 ) with (fillfactor = 70);
 create index usage_line_total_age on usage_line_total (stored_day) where subject_id > 0;
+
+-- Credits that were granted. Those that a plan includes follow from usage_period. Like results, they outlast an erasure.
+create table usage_credit (
+  id text collate "C" primary key,
+  subject_id integer not null,
+  position bigint generated always as identity,
+  amount bigint not null check (amount > 0),
+  currency text not null,
+  paid boolean not null,
+  granted_ms bigint not null,
+  effective_ms bigint not null,
+  expires_ms bigint check (expires_ms > effective_ms)
+);
+create index usage_credit_subject on usage_credit (subject_id);
+
+-- A void takes back amount, or else what is left at at_ms. taken is what that came to when it was entered.
+create table usage_credit_void (
+  credit_id text collate "C" not null,
+  key text collate "C" not null,
+  at_ms bigint not null,
+  amount bigint not null check (amount > 0),
+  taken bigint not null,
+  primary key (credit_id, key)
+);
+
+-- A cache: the credit lines of usage_result, with the sign turned.
+create table usage_credit_draw (
+  subject_id integer not null,
+  result_id text collate "C" not null,
+  credit_id text collate "C" not null,
+  period_from_ms bigint not null,
+  amount bigint not null,
+  primary key (subject_id, result_id, credit_id)
+);
+
+-- One row for each subject that has had a credit, a prepaid plan or a spend limit.
+create table usage_wallet (
+  subject_id integer primary key,
+  -- The last transaction that changed the subject's usage, periods or credits. A process keeps its own copy of a
+  -- balance for as long as this stays the same.
+  stamp xid8 not null default pg_current_xact_id(),
+  -- It has changed since anybody looked whether a notice is due.
+  unreviewed boolean not null default true,
+  -- The notices that have been raised for the newest credit and the running spend limit.
+  announced text[] not null default '{}'
+) with (fillfactor = 70);
+create index usage_wallet_unreviewed on usage_wallet (subject_id) where unreviewed;
 
 -- The subjects that somebody is about to lock for a long time. A row means nothing without its advisory lock.
 create table usage_long_lock (subject_id integer primary key);
@@ -135,6 +187,13 @@ alter table usage_sink_commit replica identity full;
 
 -- The period that was running when the hold was granted, and that is billed for what it settles.
 alter table usage_reservation add column period_id text collate "C";
+
+-- A hold has a row for each of its events, and only the first has its key.
+alter table usage_reservation
+  add column part integer not null default 0,
+  add column properties text not null default '',
+  drop constraint usage_reservation_pkey,
+  add primary key (id, part);
 
 -- The version in the document, where a trigger can read it cheaply. Release 0.1.0 names none.
 alter table usage_result add column version smallint not null default 1;
@@ -288,6 +347,40 @@ begin
       case when cardinality(edges) > 2 or by_subject or by_source or cardinality(by_properties) > 0
         then ' group by 1, 2, 3, 4' end)
   ) using subject_ids, meter, s, edges, usage_subject_id(s.subject), names;
+end $$;
+
+-- All that a subject's balance follows from, apart from the log, in one snapshot. Terms come only with the periods
+-- that may have to be rated again: from the first that is open, has late usage or a hold, or counts toward the running one.
+create or replace function usage_credit_book(of_subject integer, instant bigint) returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  pending json := usage_pending_usage(of_subject, instant);
+  held text[] := array(select value ->> 'periodId' from json_array_elements(pending));
+  rated_from bigint;
+begin
+  select min(case when to_ms > instant then least(quota_from_ms, from_ms) else from_ms end) into rated_from
+  from usage_period where subject_id = of_subject and not erased
+    and (closed_ms is null or late_sequence is not null or to_ms > instant or id = any (held));
+  return json_build_object(
+    'subjectId', of_subject,
+    'subject', (select name from usage_subject where id = of_subject),
+    'pending', coalesce(pending, '[]'),
+    'granted', array(
+      select json_build_object('id', id, 'source', 'granted', 'amount', amount, 'currency', currency, 'paid', paid,
+        'grantedAt', granted_ms, 'effectiveAt', effective_ms, 'expiresAt', expires_ms, 'voids', array(
+          select json_build_object('at', at_ms, 'amount', v.amount) from usage_credit_void v where credit_id = c.id order by at_ms))
+      from usage_credit c where subject_id = of_subject order by position),
+    'draws', array(
+      select json_build_object('creditId', credit_id, 'periodFrom', period_from_ms, 'amount', sum(amount))
+      from usage_credit_draw where subject_id = of_subject group by credit_id, period_from_ms),
+    'periods', array(
+      select json_build_object('id', id, 'from', from_ms, 'to', to_ms, 'countsFrom', quota_from_ms,
+        'scheduledTo', quota_to_ms, 'closedAt', closed_ms, 'late', closed_ms is not null and late_sequence is not null,
+        'erased', erased, 'inputs', inputs, 'assignment', case when to_ms > rated_from then choice end,
+        'terms', case when to_ms > rated_from then terms end,
+        'currency', case when inputs -> 'included' is not null then terms ->> 'currency' end)
+      from usage_period where subject_id = of_subject order by to_ms));
 end $$;
 
 -- The lines whose filters name the same properties. \`numbers\` leads from usage_values of an event to its line's number.
@@ -1006,6 +1099,25 @@ language sql stable as $$
   where not h.whole or (cardinality(names) > 0 and h.combinations is null)
 $$;
 
+-- What a subject's balance must pay for beyond the log: its open holds, and the rows of metered tables that wait in
+-- the inbox. Null if there is nothing.
+create or replace function usage_pending_usage(of_subject integer, instant bigint) returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+begin
+  return (
+    select json_agg(pending) from (
+      select (select name from usage_meter where id = meter_id) as meter, sum(quantity) as quantity, properties,
+        period_id as "periodId"
+      from usage_reservation where subject_id = of_subject and expires_ms > instant and settled_ms is null
+      group by meter_id, properties, period_id
+      union all
+      select i.meter, coalesce(sum(usage_inbox_quantity(i.quantity)), 0), '', null
+      from usage_subject s join usage_inbox i on hashtext(i.subject) = hashtext(s.name) and i.subject = s.name
+      where s.id = of_subject and exists (select from usage_inbox) group by i.meter
+    ) pending);
+end $$;
+
 -- Changes whenever a plan does, so that a process can tell whether its copy of the plans is current.
 create or replace function usage_plans_revision() returns text language plpgsql stable as $$
 begin
@@ -1091,6 +1203,54 @@ begin
     ) a;
 end $$;
 
+-- Keeps tables append-only. The one exception is the erasure of a subject's events.
+create or replace function usage_refuse_change() returns trigger language plpgsql as $$
+declare
+  is_empty boolean;
+begin
+  if tg_op = 'DELETE' and tg_table_name = 'usage_log' then
+    if current_setting('medusa_usage.erasing', true) = old.subject_id::text then return old; end if;
+  elsif tg_op = 'TRUNCATE' then
+    execute format('select not exists (select from %s)', tg_relid::regclass) into is_empty;
+    if is_empty or current_setting('medusa_usage.allow_truncate', true) = 'on' then return null; end if;
+    raise exception '% is append-only: TRUNCATE is refused', tg_table_name
+      using hint = 'In a test database, set medusa_usage.allow_truncate = on.';
+  end if;
+  raise exception '% is append-only: % is refused', tg_table_name, tg_op
+    using hint = 'Answer a wrong event with correct(), and remove a subject with eraseSubject().';
+end $$;
+
+create trigger usage_log_append_only before update or delete on usage_log
+  for each row execute function usage_refuse_change();
+
+create trigger usage_log_no_truncate before truncate on usage_log execute function usage_refuse_change();
+
+create trigger usage_result_append_only before update or delete on usage_result
+  for each row execute function usage_refuse_change();
+
+create trigger usage_result_no_truncate before truncate on usage_result execute function usage_refuse_change();
+
+create trigger usage_sink_commit_no_truncate before truncate on usage_sink_commit
+  execute function usage_refuse_change();
+
+create trigger usage_credit_no_truncate before truncate on usage_credit execute function usage_refuse_change();
+
+create trigger usage_credit_void_no_truncate before truncate on usage_credit_void
+  execute function usage_refuse_change();
+
+-- Keeps credits and their voids append-only.
+create or replace function usage_refuse_credit_change() returns trigger language plpgsql as $$
+begin
+  raise exception '% is append-only: % is refused', tg_table_name, tg_op
+    using hint = 'Take a credit back with voidCredit().';
+end $$;
+
+create trigger usage_credit_append_only before update or delete on usage_credit
+  for each row execute function usage_refuse_credit_change();
+
+create trigger usage_credit_void_append_only before update or delete on usage_credit_void
+  for each row execute function usage_refuse_credit_change();
+
 -- Stops a process that does not know of a move, which then keeps its events and tries again.
 -- usage_install_routing creates its trigger.
 create or replace function usage_refuse_moved() returns trigger language plpgsql as $$
@@ -1140,6 +1300,13 @@ end $$;
 
 create trigger usage_plan_version_immutable before update or delete on usage_plan_version
   for each row execute function usage_refuse_version_change();
+
+-- What usage_credit_draw should hold for a subject, from the results themselves.
+create or replace function usage_result_draws(of_subject integer) returns setof usage_credit_draw language sql stable as $$
+  select p.subject_id, r.id, line ->> 'creditId', p.from_ms, -(line ->> 'amount')::bigint
+  from usage_period p join usage_result r on r.period_id = p.id, json_array_elements(r.document -> 'lines') as line
+  where p.subject_id = of_subject and line ->> 'type' = 'credit'
+$$;
 
 -- Adds appended events to their hourly and daily rows, and marks the ended periods that they fall in.
 -- One trigger does all three, so that the batch is scanned once.
@@ -1194,6 +1361,38 @@ begin
   return (select id from usage_period
     where subject_id = subject and to_ms > now_ms and now_ms - from_ms >= 0 and not erased order by to_ms limit 1);
 end $$;
+
+-- A period that opens, ends or closes changes its subject's balance. One whose terms speak of money gets it a wallet.
+create or replace function usage_stamp_period_wallet() returns trigger language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+begin
+  update usage_wallet set stamp = default, unreviewed = true where subject_id = coalesce(new.subject_id, old.subject_id);
+  if not found and (strpos(new.inputs::text, '"included":') > 0 or strpos(new.terms::text, '"prepaid":') > 0
+    or strpos(new.terms::text, '"spendLimit":') > 0) then
+    insert into usage_wallet (subject_id) values (new.subject_id);
+  end if;
+  return null;
+end $$;
+
+create trigger usage_period_stamp_wallet after insert or delete or update of to_ms, terms, inputs, closed_ms on usage_period
+  for each row execute function usage_stamp_period_wallet();
+
+-- Tells every process that these subjects' balances have changed. A decision raises its own notices.
+create or replace function usage_stamp_wallets() returns trigger language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan as $$
+begin
+  if exists (select from usage_wallet) then
+    update usage_wallet set stamp = pg_current_xact_id(),
+      unreviewed = unreviewed or current_setting('medusa_usage.checks_thresholds', true) is distinct from 'on'
+    where subject_id = any (array(select distinct subject_id from appended));
+  end if;
+  return null;
+end $$;
+
+create trigger usage_log_stamp_wallets after insert on usage_log
+  referencing new table as appended execute function usage_stamp_wallets();
 
 -- The selection's subject, or else every subject with events in its hours.
 create or replace function usage_subjects_in(s usage_selection) returns integer[] language plpgsql stable as $$
@@ -1336,9 +1535,20 @@ set local check_function_bodies to default;
     this.addSql(`
 set local check_function_bodies = off;
 
+drop trigger if exists usage_log_stamp_wallets on usage_log;
+drop trigger if exists usage_period_stamp_wallet on usage_period;
 drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_plan_version_immutable on usage_plan_version;
 drop trigger if exists usage_result_of_its_version on usage_result;
+drop trigger if exists usage_credit_append_only on usage_credit;
+drop trigger if exists usage_credit_void_append_only on usage_credit_void;
+drop trigger if exists usage_credit_no_truncate on usage_credit;
+drop trigger if exists usage_credit_void_no_truncate on usage_credit_void;
+drop trigger if exists usage_log_append_only on usage_log;
+drop trigger if exists usage_log_no_truncate on usage_log;
+drop trigger if exists usage_result_append_only on usage_result;
+drop trigger if exists usage_result_no_truncate on usage_result;
+drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop trigger if exists usage_log_lower_days on usage_log;
 drop function usage_wrong_totals;
@@ -1348,13 +1558,18 @@ drop function usage_values;
 drop function usage_total_lines_from_rows;
 drop function usage_total_lines;
 drop function usage_subjects_in;
+drop function usage_stamp_wallets;
+drop function usage_stamp_period_wallet;
 drop function usage_running_period;
+drop function usage_result_draws;
 drop function usage_refuse_version_change;
 drop function usage_refuse_old_rules;
 drop function usage_refuse_moved_read;
+drop function usage_refuse_credit_change;
 drop function usage_quota_facts;
 drop function usage_queue_threshold_checks;
 drop function usage_plans_revision;
+drop function usage_pending_usage;
 drop function usage_parts;
 drop function usage_page_back;
 drop function usage_page;
@@ -1384,6 +1599,7 @@ drop function usage_group_values;
 drop function usage_current_line_totals;
 drop type usage_lines;
 drop type usage_line_index;
+drop function usage_credit_book;
 drop function usage_cells;
 drop type usage_selection;
 drop function usage_cache_property_hours;
@@ -1402,6 +1618,9 @@ drop index usage_result_closed;
 
 truncate usage_log, usage_result;
 alter table usage_result drop column version;
+
+delete from usage_reservation where part > 0;
+alter table usage_reservation drop column part, drop column properties, add primary key (id);
 
 alter table usage_reservation drop column period_id;
 
@@ -1423,6 +1642,9 @@ alter table usage_grant drop column revoked_ms;
 drop table usage_limit;
 
 drop table usage_long_lock;
+
+truncate usage_credit, usage_credit_void;
+drop table usage_wallet, usage_credit_draw, usage_credit_void, usage_credit;
 
 drop table usage_line_total, usage_property_hour;
 
@@ -1868,6 +2090,30 @@ AS $function$
             from unnest(subjects, meters) with ordinality as asked(subject, meter, position) offset 0
           ) a;
       end $function$;
+
+CREATE OR REPLACE FUNCTION usage_refuse_change()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $function$
+      declare
+        is_empty boolean;
+      begin
+        if tg_op = 'DELETE' and tg_table_name = 'usage_log' then
+          if current_setting('medusa_usage.erasing', true) = old.subject_id::text then return old; end if;
+        elsif tg_op = 'TRUNCATE' then
+          execute format('select not exists (select from %s)', tg_relid::regclass) into is_empty;
+          if is_empty or current_setting('medusa_usage.allow_truncate', true) = 'on' then return null; end if;
+          raise exception '% is append-only: TRUNCATE is refused', tg_table_name
+            using hint = 'In a test database, set medusa_usage.allow_truncate = on.';
+        end if;
+        raise exception '% is append-only: % is refused', tg_table_name, tg_op
+          using hint = 'Answer a wrong event with correct(), and remove a subject with eraseSubject().';
+      end $function$;
+CREATE OR REPLACE TRIGGER usage_log_append_only BEFORE DELETE OR UPDATE ON usage_log FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
+CREATE OR REPLACE TRIGGER usage_log_no_truncate BEFORE TRUNCATE ON usage_log FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+CREATE OR REPLACE TRIGGER usage_result_append_only BEFORE DELETE OR UPDATE ON usage_result FOR EACH ROW EXECUTE FUNCTION usage_refuse_change();
+CREATE OR REPLACE TRIGGER usage_result_no_truncate BEFORE TRUNCATE ON usage_result FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
+CREATE OR REPLACE TRIGGER usage_sink_commit_no_truncate BEFORE TRUNCATE ON usage_sink_commit FOR EACH STATEMENT EXECUTE FUNCTION usage_refuse_change();
 
 CREATE OR REPLACE FUNCTION usage_refuse_moved()
  RETURNS trigger

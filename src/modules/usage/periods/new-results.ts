@@ -80,3 +80,18 @@ export async function clearLateMarks(sql: Sql, periodIds: string[], watermark: n
     watermark,
   ])
 }
+
+/** Has the billing job rate each subject's other closed periods again, if they end after `after`. */
+export async function markForAdjustment(
+  transaction: Sql,
+  reached: { subject: string; periodId: string; after: number }[],
+): Promise<void> {
+  if (reached.length === 0) return
+  await transaction.query(
+    `update usage_period set late_sequence = nextval('usage_sequence') where id = any (array(
+       select p.id from json_to_recordset($1) as r(subject text, "periodId" text, after bigint), lateral (
+         select id from usage_period where subject_id = (select usage_subject_id(subject)) and to_ms > after
+           and id <> "periodId" and closed_ms is not null and inputs is not null and not erased offset 0) p))`,
+    [JSON.stringify(reached)],
+  )
+}

@@ -5,7 +5,7 @@ import { wholeShare } from "../../../core/rating/inputs"
 import type { Inputs } from "../../../core/rating/inputs"
 import { periodIdOf } from "../../../core/rating/result"
 import type { FrozenTerms } from "../../../core/rating/terms"
-import { iso, isoOrNull } from "../../../core/time"
+import { ALL_TIME, iso, isoOrNull } from "../../../core/time"
 import type { Window } from "../../../core/time"
 import type { Sql } from "../database/sql"
 import type { UsageOptions } from "../options"
@@ -102,7 +102,13 @@ export function refuseIfErased(period: PeriodRow): void {
 /** A period that no subscription opens is a whole cycle, whatever its length. */
 export function periodByHand(period: Window & Pick<NewPeriod, "subject" | "subjectId" | "terms">): NewPeriod {
   const { from, to } = period
-  return { ...period, quotaFrom: from, assignment: null, inputs: { share: wholeShare(to - from) } }
+  const inputs: Inputs = { share: wholeShare(to - from) }
+  if (period.terms?.included) {
+    const { amount, periods = 1 } = period.terms.included
+    const until = Math.min(from + periods * (to - from), ALL_TIME.to - 1)
+    inputs.included = { amount, ...(periods > 1 && { rollsOverUntil: iso(until) }) }
+  }
+  return { ...period, quotaFrom: from, assignment: null, inputs }
 }
 
 /** Under their subjects' locks, which is what keeps a subject's periods from overlapping. */

@@ -11,6 +11,7 @@ import { canonicalJson, parseStored } from "../../../core/json"
 import { exactNumber } from "../../../core/numbers"
 import { contains, iso } from "../../../core/time"
 import type { Context } from "../context"
+import { checkBalances } from "../credits/check"
 import { subjectBatches } from "../database/subjects"
 import type { CatchUp } from "../ingest/catch-up"
 import { selectionOf } from "../log/selection"
@@ -114,14 +115,21 @@ export class Reader {
     const { log, database } = this.context
     const { subject, repair } = parse(Reading.checkRollupsSchema, input)
     await this.catchUp.beforeRead()
-    const check: Reading.RollupCheck = { subjectsChecked: 0, wrongHours: 0, wrong: [], repaired: false }
+    const check: Reading.RollupCheck = {
+      subjectsChecked: 0,
+      wrongHours: 0,
+      wrong: [],
+      wrongBalances: [],
+      repaired: false,
+    }
     for await (const subjects of subjectBatches(database.reads, subject ?? null, 100)) {
       check.subjectsChecked += subjects.length
       const wrong = (await log.checkRollups?.(database.reads, subjects, repair)) ?? []
       check.wrongHours += wrong.length
       check.wrong.push(...wrong.slice(0, WRONG_HOURS_LISTED - check.wrong.length))
+      check.wrongBalances.push(...(await checkBalances(database.writes, subjects, repair)))
     }
-    return { ...check, repaired: repair && check.wrongHours > 0 }
+    return { ...check, repaired: repair && check.wrongHours + check.wrongBalances.length > 0 }
   }
 
   /** The idempotency key itself is not stored: it is found by the key that it gives for each subject. */

@@ -1,3 +1,5 @@
+import { boundaryAfter } from "../../../core/calendar"
+import type { Cycle } from "../../../core/calendar"
 import { allowanceAfterChange, isWhole, NO_ALLOWANCE } from "../../../core/rating/inputs"
 import type { Allowance, Inputs } from "../../../core/rating/inputs"
 import { rateId } from "../../../core/rating/plan-versions"
@@ -15,6 +17,7 @@ export type CutCycle = {
   usageFrom: number
   paysWholeBase: boolean
   allowances: (Allowance & { rate: string })[]
+  included?: Allowance & { currency: string }
 }
 
 /** A period of version 1 has no inputs, and always pays its whole base. */
@@ -44,6 +47,11 @@ export async function cutCycleAt(
       const ofPlan = rate.includedUnits ?? 0
       return { rate: rateId(rate), ofPlan, ofPeriod: inputs?.includedUnits?.[index] ?? ofPlan }
     }),
+    included: inputs?.included && {
+      ofPlan: terms!.included?.amount ?? 0,
+      ofPeriod: inputs.included.amount,
+      currency: terms!.currency.toLowerCase(),
+    },
   }
 }
 
@@ -62,4 +70,20 @@ export function withEarlierPart(terms: FrozenTerms, own: Inputs, cut: CutCycle |
   if (cut && !(cut.paysWholeBase && paysWholeBase(terms, own)))
     inputs.prior = { from: iso(cut.usageFrom), totals: [] }
   return inputs
+}
+
+/** Adds the credit that comes with a new period. After a change it follows the rule of `includedUnits`. */
+export function withIncluded(
+  { terms, inputs, to }: { terms: FrozenTerms; inputs: Inputs; to: number },
+  cycle: Cycle,
+  cut: CutCycle | undefined,
+): Inputs {
+  const { amount: ofPlan = 0, periods = 1 } = terms.included ?? {}
+  const before = cut?.included?.currency === terms.currency.toLowerCase() ? cut.included : NO_ALLOWANCE
+  const amount = isWhole(inputs.share) ? ofPlan : allowanceAfterChange(before, ofPlan, inputs.share)
+  if (amount === 0) return inputs
+  let until = to
+  for (let lasted = 1; lasted < periods; lasted++)
+    until = boundaryAfter({ ...cycle, interval: terms.usageInterval ?? cycle.interval }, until)
+  return { ...inputs, included: { amount, ...(until > to && { rollsOverUntil: iso(until) }) } }
 }

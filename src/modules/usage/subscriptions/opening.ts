@@ -14,7 +14,7 @@ import { writeResults } from "../periods/new-results"
 import { insertPeriods } from "../periods/store"
 import type { NewPeriod } from "../periods/store"
 import type { Plans } from "../plans/plans"
-import { withEarlierPart } from "./cut-cycle"
+import { withEarlierPart, withIncluded } from "./cut-cycle"
 import { deleteSubscriptions, dueSchedules, saveSubscriptions } from "./schedule"
 import type { PaidYear, Schedule } from "./schedule"
 
@@ -53,7 +53,14 @@ export function nextStep(plans: Plans, schedule: Schedule): Step {
     const hasMoreMonths = advance && Date.parse(advance.endsAt) > to
     const left = { ...(year && carried), year: hasMoreMonths ? { assignment, terms, advance } : undefined }
     return {
-      period: { subject, subjectId, from, quotaFrom, ...opened },
+      period: {
+        subject,
+        subjectId,
+        from,
+        quotaFrom,
+        ...opened,
+        inputs: withIncluded(opened, cycleOf(assignment), cutCycle),
+      },
       paysInAdvance: advance !== undefined && !year,
       next: { ...schedule, ...changes, nextAt: to, quotaFrom: to, carried: left },
     }

@@ -27,3 +27,8 @@ create trigger usage_result_no_truncate before truncate on usage_result execute 
 
 create trigger usage_sink_commit_no_truncate before truncate on usage_sink_commit
   execute function usage_refuse_change();
+
+create trigger usage_credit_no_truncate before truncate on usage_credit execute function usage_refuse_change();
+
+create trigger usage_credit_void_no_truncate before truncate on usage_credit_void
+  execute function usage_refuse_change();
