@@ -3,7 +3,7 @@ import { expect, it } from "vitest"
 import { chargesOf } from "../../src/core/rating/rating"
 import { usageLines } from "../../src/core/rating/result"
 import type { PeriodResult } from "../../src/core/rating/result"
-import type { FrozenTerms, TermsInput } from "../../src/core/rating/terms"
+import type { TermsInput } from "../../src/core/rating/terms"
 import { DAY_MS, HOUR_MS, iso } from "../../src/core/time"
 import { verifyEvidence } from "../../src/core/evidence/verify"
 import type { UsageModuleService } from "../../src/modules/usage/service"
@@ -15,34 +15,33 @@ const START = Date.parse("2026-03-25T00:00:00Z")
 const EVER = { from: "2025-01-01T00:00:00Z", to: "2030-01-01T00:00:00Z" }
 const meters = { seats: { aggregation: "max" }, users: { aggregation: "unique", property: "model" } } as const
 
-/** Two configurations, whose prices differ by `factor`. */
-function optionsAt(factor: number) {
+function billingOptions() {
   const tiers = [
-    { upTo: 20, unitAmount: 7 * factor, flatAmount: 11 },
+    { upTo: 20, unitAmount: 7, flatAmount: 11 },
     { upTo: null, unitAmount: 2 },
   ]
   const plans: Record<string, TermsInput> = {
     small: {
       currency: "usd",
-      minimumAmount: 12 * factor,
+      minimumAmount: 12,
       rates: [
         { meter: "api", where: { model: "large" }, model: "volume", tiers, perUnits: 3 },
-        { meter: "users", unitAmount: 9 * factor },
+        { meter: "users", unitAmount: 9 },
       ],
     },
     large: {
       currency: "eur",
-      baseAmount: 500 * factor,
+      baseAmount: 500,
       rates: [
         {
           meter: "api",
           where: { model: "large" },
           model: "package",
           packageSize: 8,
-          packageAmount: 5 * factor,
+          packageAmount: 5,
         },
         { meter: "api", model: "graduated", tiers, includedUnits: 5, maximumAmount: 300 },
-        { meter: "seats", unitAmount: 13 * factor },
+        { meter: "seats", unitAmount: 13 },
       ],
     },
   }
@@ -77,13 +76,13 @@ const stepArbitrary = fc.oneof(
     anchor: fc.constantFrom(undefined, undefined, iso(START - 2 * DAY_MS), iso(START + 3 * DAY_MS)),
   }),
   of(1, "cancel", { effective }),
-  of(1, "reprice", {}),
+  of(1, "switch process", {}),
   of(5, "job", {}),
   of(4, "bill", { pick: fc.nat() }),
 )
 type Step = typeof stepArbitrary extends fc.Arbitrary<infer Drawn> ? Drawn : never
 
-/** The reference: what a list of events comes to on some terms. */
+/** What a list of events comes to on a result's terms and inputs. */
 function amountOf({ terms, inputs }: PeriodResult, events: Event[]) {
   const rates = terms.rates!
   const standing = events.filter(
@@ -119,10 +118,9 @@ function* changesTo(value: unknown): Generator<unknown> {
   }
 }
 
-async function play(ledger: Ledger, configured: UsageModuleService[], subject: string, steps: Step[]) {
-  let [now, config] = [START, 0]
+async function play(ledger: Ledger, processes: UsageModuleService[], subject: string, steps: Step[]) {
+  let [now, current] = [START, 0]
   const events: Event[] = []
-  const firstTerms = new Map<string, FrozenTerms>()
   const firstResults = new Map<string, PeriodResult>()
   const apply = async (usage: UsageModuleService, step: Step) => {
     if (step.kind === "record") {
@@ -147,7 +145,7 @@ async function play(ledger: Ledger, configured: UsageModuleService[], subject: s
         await (period.closedAt ? usage.adjustPeriod(period.id) : usage.closePeriod({ periodId: period.id }))
     } else if (step.kind === "wait") await ledger.setClock((now += step.ms))
     else if (step.kind === "cancel") await usage.cancelSubscription({ subject, effective: step.effective })
-    else if (step.kind === "reprice") config = 1 - config
+    else if (step.kind === "switch process") current = 1 - current
     else expect((await usage.runBilling()).failed).toEqual([])
   }
 
@@ -159,40 +157,40 @@ async function play(ledger: Ledger, configured: UsageModuleService[], subject: s
     { kind: "job" },
   ] as Step[]
   for (const step of [opening, ...steps, ...ending]) {
-    const usage = configured[config]
+    const usage = processes[current]
     await apply(usage, step)
     if (!["subscribe", "cancel", "job", "bill"].includes(step.kind)) continue
-    for (const { id, plan } of await periodsOf(usage, subject)) {
-      if (!firstTerms.has(id)) firstTerms.set(id, usage.options.plans[plan!])
-    }
     for (const result of (await usage.listResults({ subject })).results) {
       if (!firstResults.has(result.id)) firstResults.set(result.id, result)
     }
   }
-  return { events, firstTerms, firstResults }
+  return { events, firstResults }
 }
 
 it("bills every event once and provably, whatever happens in whatever order", async () => {
   const ledger = await createLedger()
   const seen = { runs: 0, adjustments: 0, refunds: 0, uncovered: 0, changes: 0 }
-  const configured = [(await ledger.start(optionsAt(1))).usage, (await ledger.start(optionsAt(2))).usage]
-  const [usage] = configured
+  const processes = [
+    (await ledger.start(billingOptions())).usage,
+    (await ledger.start(billingOptions())).usage,
+  ]
+  const [usage] = processes
 
   const property = fc.asyncProperty(
     fc.array(fc.noBias(stepArbitrary), { minLength: 40, maxLength: 50 }),
     async (steps) => {
       const subject = `cus_${++seen.runs}`
-      const { events, firstTerms, firstResults } = await play(ledger, configured, subject, steps)
+      const { events, firstResults } = await play(ledger, processes, subject, steps)
       const within = (from: string, to: string) =>
         events.filter(({ at }) => Date.parse(from) <= at && at < Date.parse(to))
       const placed: Event[] = []
 
-      for (const { id, startsAt, endsAt } of await periodsOf(usage, subject)) {
+      for (const { id, plan, startsAt, endsAt } of await periodsOf(usage, subject)) {
         const own = within(startsAt, endsAt)
         placed.push(...own)
         const { results, terms } = await usage.getPeriod(id)
         const lines = results.flatMap((result) => result.lines)
-        expect(terms).toEqual({ ...firstTerms.get(id), meters })
+        expect(terms).toEqual({ ...usage.options.plans[plan!], meters })
         expect(results).toEqual(results.map((result) => firstResults.get(result.id)))
         expect(results.map(({ total }) => total)).toEqual(
           results.map((result) => sum(result.lines.map(({ amount }) => amount))),
