@@ -111,3 +111,28 @@ it("has SQL views with names, instants and jsonb", async () => {
     ),
   ).toEqual((await ledger.usage.getRevenue({ month: "2026-05" })).totals)
 })
+
+it("says month by month what became of credits", async () => {
+  const life = lifeOf(ledger, "prepayer")
+  const grant = (idempotencyKey: string, amount: number, more = {}) =>
+    ledger.usage.grantCredit({ subject: "prepayer", amount, currency: "usd", idempotencyKey, ...more })
+  await life.subscribe("07-01", "pro")
+  await grant("trial", 100, { expiresAt: on("07-20") })
+  const { id } = await grant("bought", 1_000, { paid: true })
+  await life.at("07-25")
+  await life.use("07-10", 30, { meter: "tokens" })
+  await life.use("07-22", 200, { meter: "tokens" })
+  await life.bills("08-02")
+  await ledger.usage.voidCredit({ creditId: id, amount: 300 })
+
+  const creditsIn = async (month: string) => (await ledger.usage.getRevenue({ month })).credits
+  expect(await creditsIn("2026-07")).toEqual([
+    { currency: "usd", granted: 1_100, drawn: 230, expired: 70, voided: 0, outstanding: 800 },
+  ])
+  expect(await creditsIn("2026-08")).toEqual([
+    { currency: "usd", granted: 0, drawn: 0, expired: 0, voided: 300, outstanding: 500 },
+  ])
+  expect(
+    await ledger.sql("select subject, drawn::int, voided::int from medusa_usage.credits where paid"),
+  ).toEqual([{ subject: "prepayer", drawn: 200, voided: 300 }])
+})

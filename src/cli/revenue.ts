@@ -9,8 +9,17 @@ import { escapeFormula } from "./files/formulas"
 const COLUMNS = ["month", "currency", "type", "plan", "meter", "quantity", "amount"]
 
 /** Amounts are in major units, as a spreadsheet expects them. Only names can be taken for formulas. */
-function revenueCsv({ from, rows }: Revenue): string {
-  const records = rows.map(({ plan, meter, currency, amount, ...row }) => ({
+function revenueCsv({ from, rows, credits }: Revenue): string {
+  const movements = credits.flatMap(({ currency, ...amounts }) =>
+    Object.entries(amounts).map(([name, amount]) => ({
+      currency,
+      type: `credits_${name}`,
+      plan: null,
+      meter: null,
+      amount,
+    })),
+  )
+  const records = [...rows, ...movements].map(({ plan, meter, currency, amount, ...row }) => ({
     ...row,
     month: from.slice(0, 7),
     currency,

@@ -17,12 +17,24 @@ export const RevenueRow = z.object({
 })
 export type RevenueRow = z.infer<typeof RevenueRow>
 
+/** `outstanding` is that of the month before, plus `granted`, less the other three. */
+export const CreditMovements = z.object({
+  currency: z.string(),
+  granted: z.int(),
+  drawn: z.int().describe("By the results of the periods that began in the month."),
+  expired: z.int(),
+  voided: z.int(),
+  outstanding: z.int().describe("At the end of the month."),
+})
+export type CreditMovements = z.infer<typeof CreditMovements>
+
 /** What the results that were written in a UTC month have billed. */
 export const Revenue = z.object({
   from: instant,
   to: instant,
   totals: z.array(z.object({ currency: z.string(), amount: z.int() })),
   rows: z.array(RevenueRow),
+  credits: z.array(CreditMovements),
 })
 export type Revenue = z.infer<typeof Revenue>
 

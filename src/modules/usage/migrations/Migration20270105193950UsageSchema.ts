@@ -247,6 +247,15 @@ begin
       as d(subject text, "from" timestamptz, "to" timestamptz, "closedAt" timestamptz, currency text, lines jsonb),
     jsonb_array_elements(d.lines) with ordinality as l(line, position);
 
+  create view credits as
+  select c.id, s.name as subject, c.currency, c.paid, c.amount,
+    (select coalesce(sum(amount), 0)::bigint from usage_credit_draw
+     where subject_id = c.subject_id and credit_id = c.id) as drawn,
+    (select coalesce(sum(taken), 0)::bigint from usage_credit_void where credit_id = c.id) as voided,
+    to_timestamp(c.granted_ms / 1000.0) as granted_at, to_timestamp(c.effective_ms / 1000.0) as effective_at,
+    to_timestamp(c.expires_ms / 1000.0) as expires_at
+  from usage_credit c join usage_subject s on s.id = c.subject_id;
+
   perform set_config('search_path', path, true);
 exception when insufficient_privilege then
   raise warning 'medusa-usage: the SQL views were left out, because this role may not create the schema %', target;

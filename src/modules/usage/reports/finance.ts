@@ -14,6 +14,7 @@ import type { LineSelection } from "../../../core/rating/rating"
 import { contains, iso } from "../../../core/time"
 import type { Closing } from "../billing/closing"
 import type { Context } from "../context"
+import { creditMovements } from "../credits/movements"
 import { databaseNow } from "../database/locks"
 import { revenueRows } from "../periods/revenue"
 
@@ -29,13 +30,20 @@ export class Finance {
   async revenue(input: unknown): Promise<Revenue> {
     const { month } = parse(revenueSchema, input)
     const sql = this.context.database.reads
-    const window = calendarWindow(month ? Date.parse(month) : await databaseNow(sql), "month")
+    const now = await databaseNow(sql)
+    const window = calendarWindow(month ? Date.parse(month) : now, "month")
     const rows = await revenueRows(sql, window)
     const totals = [...Map.groupBy(rows, ({ currency }) => currency)].map(([currency, own]) => ({
       currency,
       amount: totalOf(own),
     }))
-    return { from: iso(window.from), to: iso(window.to), totals, rows }
+    return {
+      from: iso(window.from),
+      to: iso(window.to),
+      totals,
+      rows,
+      credits: await creditMovements(sql, window, now),
+    }
   }
 
   /** Each line of a sum is shared out by quantity, so that allowances and tiers benefit all groups alike. */
