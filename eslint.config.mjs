@@ -47,6 +47,8 @@ export default defineConfig(
       // The service is a plain class on purpose: a ledger has no generated methods and no injected manager.
       "@medusajs/use-inject-manager-on-public-methods": "off",
       "@medusajs/medusa-context-on-context-param": "off",
+      // It misses named exports, and takes the files that our loaders call for loaders themselves.
+      "@medusajs/loader-must-be-exported-in-module-definition": "off",
       // Amounts here are whole minor units, unlike Medusa's prices.
       "@medusajs/prices-in-major-units": "off",
       // Schemas are built from those of core, which runs without Medusa, so all take zod from one place.

@@ -124,6 +124,7 @@ it("says month by month what became of credits", async () => {
   await life.use("07-22", 200, { meter: "tokens" })
   await life.bills("08-02")
   await ledger.usage.voidCredit({ creditId: id, amount: 300 })
+  await life.at("08-03")
 
   const creditsIn = async (month: string) => (await ledger.usage.getRevenue({ month })).credits
   expect(await creditsIn("2026-07")).toEqual([

@@ -1,4 +1,3 @@
-/* eslint-disable @medusajs/loader-must-be-exported-in-module-definition -- The rule misses named exports. */
 import { asValue } from "@medusajs/framework/awilix"
 import type { EntityManager } from "@medusajs/framework/mikro-orm/postgresql"
 import type { InternalModuleDeclaration, LoaderOptions } from "@medusajs/framework/types"
