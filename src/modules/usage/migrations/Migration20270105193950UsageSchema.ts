@@ -331,6 +331,7 @@ begin
   from_caches := s.aggregation in ('sum', 'max') and stands = 'true' and not by_source and s.from_rows is not true;
   if not from_caches then subject_ids := coalesce(subject_ids, usage_subjects_in(s)); end if;
 
+  -- The query looks the subject up itself. Given its id, the planner might pick the index of all subjects' hours.
   return query execute format(
     'select %s, %s, %s, jsonb_build_array(%s), %s having count(*) > 0',
     case when cardinality(edges) <= 2 then '0'
@@ -341,7 +342,7 @@ begin
      from unnest(by_properties) as name),
     concat(
       case when from_caches then format(
-        '%s::numeric, sum(l.event_count)::bigint from usage_parts($5, $2, $3, $4, $6) l',
+        '%s::numeric, sum(l.event_count)::bigint from usage_parts(usage_subject_id(($3).subject), $2, $3, $4, $5) l',
         case s.aggregation when 'sum' then 'sum(l.total)' else 'max(l.largest)' end)
       else format(
         'coalesce(%s, 0)::numeric, count(*) from unnest($1) as id,
@@ -355,7 +356,7 @@ begin
         end, stands)) end,
       case when cardinality(edges) > 2 or by_subject or by_source or cardinality(by_properties) > 0
         then ' group by 1, 2, 3, 4' end)
-  ) using subject_ids, meter, s, edges, usage_subject_id(s.subject), names;
+  ) using subject_ids, meter, s, edges, names;
 end $$;
 
 -- All that a subject's balance follows from, apart from the log, in one snapshot. Terms come only with the periods
@@ -423,14 +424,18 @@ declare
   edges bigint[];
   from_caches boolean;
   logged record;
+  kept_sequence bigint;
   missing bigint;
   one record;
 begin
-  select coalesce(sum(h.event_count), 0)::bigint as event_count, max(h.last_sequence) as last_sequence, min(h.first_ms) as first_ms
-  into logged from usage_hour h
-  where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour;
   select * into kept from usage_line_total t
   where (t.subject_id, t.meter_id, t.from_ms, t.to_ms, t.lines_hash) = (of_subject, of_meter, s.from_ms, s.to_ms, lines.hash);
+  kept.lines := null;
+  kept_sequence := kept.last_sequence;
+  select coalesce(sum(h.event_count), 0)::bigint as event_count, max(h.last_sequence) as last_sequence,
+    min(h.first_ms) as first_ms, array_agg(h) filter (where h.last_sequence > kept_sequence) as changed
+  into logged from usage_hour h
+  where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour;
 
   first_ms := logged.first_ms;
   missing := logged.event_count - kept.event_count;
@@ -451,13 +456,10 @@ begin
       select line, sum(quantity) as total, count(*) as event_count
       from (
         -- New events are mostly the last of their hour, and the search stops once it has found them all.
-        select l.* from (
-          select * from usage_hour h
-          where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour
-            and h.last_sequence > kept.last_sequence order by h.event_count) h, lateral (
+        select l.* from (select * from unnest(logged.changed) order by event_count) h, lateral (
           select occurred_ms, quantity, properties from usage_log l
           where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms between h.first_ms and h.last_ms
-            and l.sequence > kept.last_sequence order by l.occurred_ms desc) l
+            and l.sequence > kept_sequence order by l.occurred_ms desc) l
         limit missing) e
       left join usage_line_of(e.properties, e.occurred_ms, lines) on e.occurred_ms >= s.from_ms and e.occurred_ms < s.to_ms
       group by line
@@ -1076,7 +1078,7 @@ create or replace function usage_parts(of_subject integer, of_meter integer, s u
 returns table (bucket integer, subject_id integer, properties text, total numeric, event_count bigint, largest bigint)
 language sql stable as $$
   with hours as (
-    select h.*, p.combinations, p.totals, p.event_counts, p.largest as largests
+    select h.*, p.combinations, p.totals, p.event_counts, case when s.aggregation = 'max' then p.largest end as largests
     from (
       select subject_id, hour, total, largest, event_count, last_sequence, width_bucket(first_ms, edges) as bucket,
         first_ms >= s.from_ms and last_ms < s.to_ms and last_sequence < s.before

@@ -3,7 +3,10 @@ import type { Dimension } from "../log/event-log"
 import type { UsageOptions } from "../options"
 import type { Plans } from "./plans"
 
-/** What totals are cached by: the properties by which a plan prices a meter, together, and each that a meter lists. */
+/**
+ * What totals are cached by: the properties by which a plan prices a meter, together for amounts and each on its own
+ * for breakdowns, and each property that a meter lists.
+ */
 export function dimensionsOf(options: UsageOptions, plans: Plans): Dimension[] {
   const priced = plans.allTerms.flatMap((terms) =>
     [...new Set(terms.rates?.map(({ meter }) => meter))].map((meter) => ({
@@ -14,5 +17,6 @@ export function dimensionsOf(options: UsageOptions, plans: Plans): Dimension[] {
   const listed = Object.entries(options.meters).flatMap(([meter, { dimensions = [] }]) =>
     dimensions.map((name) => ({ meter, names: [name] })),
   )
-  return [...priced, ...listed].filter(({ names }) => names.length > 0)
+  const single = priced.flatMap(({ meter, names }) => names.map((name) => ({ meter, names: [name] })))
+  return [...priced, ...single, ...listed].filter(({ names }) => names.length > 0)
 }

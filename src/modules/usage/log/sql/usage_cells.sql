@@ -21,6 +21,7 @@ begin
   from_caches := s.aggregation in ('sum', 'max') and stands = 'true' and not by_source and s.from_rows is not true;
   if not from_caches then subject_ids := coalesce(subject_ids, usage_subjects_in(s)); end if;
 
+  -- The query looks the subject up itself. Given its id, the planner might pick the index of all subjects' hours.
   return query execute format(
     'select %s, %s, %s, jsonb_build_array(%s), %s having count(*) > 0',
     case when cardinality(edges) <= 2 then '0'
@@ -31,7 +32,7 @@ begin
      from unnest(by_properties) as name),
     concat(
       case when from_caches then format(
-        '%s::numeric, sum(l.event_count)::bigint from usage_parts($5, $2, $3, $4, $6) l',
+        '%s::numeric, sum(l.event_count)::bigint from usage_parts(usage_subject_id(($3).subject), $2, $3, $4, $5) l',
         case s.aggregation when 'sum' then 'sum(l.total)' else 'max(l.largest)' end)
       else format(
         'coalesce(%s, 0)::numeric, count(*) from unnest($1) as id,
@@ -45,5 +46,5 @@ begin
         end, stands)) end,
       case when cardinality(edges) > 2 or by_subject or by_source or cardinality(by_properties) > 0
         then ' group by 1, 2, 3, 4' end)
-  ) using subject_ids, meter, s, edges, usage_subject_id(s.subject), names;
+  ) using subject_ids, meter, s, edges, names;
 end $$;

@@ -14,14 +14,18 @@ declare
   edges bigint[];
   from_caches boolean;
   logged record;
+  kept_sequence bigint;
   missing bigint;
   one record;
 begin
-  select coalesce(sum(h.event_count), 0)::bigint as event_count, max(h.last_sequence) as last_sequence, min(h.first_ms) as first_ms
-  into logged from usage_hour h
-  where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour;
   select * into kept from usage_line_total t
   where (t.subject_id, t.meter_id, t.from_ms, t.to_ms, t.lines_hash) = (of_subject, of_meter, s.from_ms, s.to_ms, lines.hash);
+  kept.lines := null;
+  kept_sequence := kept.last_sequence;
+  select coalesce(sum(h.event_count), 0)::bigint as event_count, max(h.last_sequence) as last_sequence,
+    min(h.first_ms) as first_ms, array_agg(h) filter (where h.last_sequence > kept_sequence) as changed
+  into logged from usage_hour h
+  where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour;
 
   first_ms := logged.first_ms;
   missing := logged.event_count - kept.event_count;
@@ -42,13 +46,10 @@ begin
       select line, sum(quantity) as total, count(*) as event_count
       from (
         -- New events are mostly the last of their hour, and the search stops once it has found them all.
-        select l.* from (
-          select * from usage_hour h
-          where h.subject_id = of_subject and h.meter_id = of_meter and h.hour between first_hour and last_hour
-            and h.last_sequence > kept.last_sequence order by h.event_count) h, lateral (
+        select l.* from (select * from unnest(logged.changed) order by event_count) h, lateral (
           select occurred_ms, quantity, properties from usage_log l
           where l.subject_id = of_subject and l.meter_id = of_meter and l.occurred_ms between h.first_ms and h.last_ms
-            and l.sequence > kept.last_sequence order by l.occurred_ms desc) l
+            and l.sequence > kept_sequence order by l.occurred_ms desc) l
         limit missing) e
       left join usage_line_of(e.properties, e.occurred_ms, lines) on e.occurred_ms >= s.from_ms and e.occurred_ms < s.to_ms
       group by line

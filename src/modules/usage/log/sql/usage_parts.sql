@@ -4,7 +4,7 @@ create function usage_parts(of_subject integer, of_meter integer, s usage_select
 returns table (bucket integer, subject_id integer, properties text, total numeric, event_count bigint, largest bigint)
 language sql stable as $$
   with hours as (
-    select h.*, p.combinations, p.totals, p.event_counts, p.largest as largests
+    select h.*, p.combinations, p.totals, p.event_counts, case when s.aggregation = 'max' then p.largest end as largests
     from (
       select subject_id, hour, total, largest, event_count, last_sequence, width_bucket(first_ms, edges) as bucket,
         first_ms >= s.from_ms and last_ms < s.to_ms and last_sequence < s.before
