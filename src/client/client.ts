@@ -1,4 +1,5 @@
 import type { UsageEventInput } from "../core/events/event"
+import type { Balance, GetBalanceInput } from "../contracts/credits"
 import type { SubjectOverview } from "../contracts/periods"
 import type * as Quotas from "../contracts/quotas"
 import type * as Reading from "../contracts/reading"
@@ -57,7 +58,15 @@ export class UsageClient {
   }
 
   checkQuota(input: Quotas.CheckQuotaInput): Promise<Quotas.QuotaDecision> {
-    return this.decide(input, () => this.get("/quota", input))
+    // As one JSON text, since a query would repeat the field for each item of a list.
+    const query = { ...input, events: input.events && toJson(input.events) }
+    return this.decide(input, () => this.get("/quota", query))
+  }
+
+  /** The subject's queued events are sent first, so that they count. */
+  async getBalance(input: GetBalanceInput): Promise<Balance> {
+    await this.queue.flushSubject(input)
+    return this.get("/balance", input)
   }
 
   consume(input: Quotas.ConsumeInput): Promise<Quotas.QuotaDecision> {

@@ -4,6 +4,7 @@ export { UndeliveredEventsError } from "./queue"
 export { UsageClientError } from "./transport"
 
 export type { UsageEventInput } from "../core/events/event"
+export type { Balance, Credit, GetBalanceInput } from "../contracts/credits"
 export type { SubjectOverview } from "../contracts/periods"
 export type {
   CheckQuotaInput,

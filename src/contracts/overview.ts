@@ -1,6 +1,8 @@
 import { z } from "zod"
 import * as input from "../core/input"
 import { AGGREGATIONS } from "../core/events/selection"
+import { PreviewLine } from "../core/rating/rating"
+import { Balance, SpendLimitState } from "./credits"
 import { instant, nextCursor } from "../core/output"
 import { QuotaState } from "../core/quotas/quota"
 import { pageFields } from "./paging"
@@ -101,8 +103,10 @@ export const CustomerUsage = z.object({
   quotas: z.array(QuotaState),
   meters: z.array(meterAndUnit.extend({ days: z.array(z.object({ day: z.string(), total: z.int() })) })),
   amount: z
-    .object({ currency: z.string(), total: z.int() })
+    .object({ currency: z.string(), total: z.int(), lines: z.array(PreviewLine) })
     .nullable()
     .describe("The running period so far, in minor units. Null without one, or without prices."),
+  balance: Balance.nullable(),
+  spendLimit: SpendLimitState.nullable(),
 })
 export type CustomerUsage = z.infer<typeof CustomerUsage>

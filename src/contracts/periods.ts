@@ -7,6 +7,7 @@ import { PreviewLine } from "../core/rating/rating"
 import { PeriodResult } from "../core/rating/result"
 import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
 import { customerSearchField, subjectSearchFields } from "./overview"
+import { Balance, SpendLimitState } from "./credits"
 import { Limits } from "./limits"
 import { pageFields } from "./paging"
 import { notEmpty, windowFields } from "./reading"
@@ -209,6 +210,8 @@ export const SubjectOverview = z.object({
   preview: PeriodPreview.nullable(),
   quotas: z.array(QuotaState),
   limits: Limits.nullable().describe("What `setLimits` has set, if anything."),
+  balance: Balance.nullable().describe("Null unless the subject has had a credit, or its plan is prepaid."),
+  spendLimit: SpendLimitState.nullable(),
 })
 export type SubjectOverview = z.infer<typeof SubjectOverview>
 

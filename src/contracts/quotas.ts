@@ -1,7 +1,9 @@
 import { z } from "zod"
 import { eventFields } from "../core/events/event"
-import type { ParsedEvent, UsageEventInput } from "../core/events/event"
+import type { UsageEventInput } from "../core/events/event"
+import { UsageError } from "../core/errors"
 import * as input from "../core/input"
+import { isPlainObject } from "../core/json"
 import { instant } from "../core/output"
 import { QuotaDecision, QuotaState } from "../core/quotas/quota"
 import { QUOTA_WINDOWS } from "../core/rating/terms"
@@ -13,31 +15,60 @@ export { QuotaDecision, QuotaState, RefusalReason } from "../core/quotas/quota"
 const { meter, subject, idempotencyKey, source, properties, metadata } = eventFields
 const quantity = input.positiveQuantity
 
-export const consumeSchema = z.compile(
-  input.inputObject({ meter, subject, quantity, idempotencyKey, source, properties, metadata }),
+const MOST_EVENTS = 100
+const count = input.quantity.nonnegative("must not be negative")
+
+/**
+ * A decision names its one event's fields itself, or has `events` in their place. `schema` describes both forms, and
+ * `parse` gives the second.
+ */
+function decisionInput<Call extends z.ZodRawShape, Event extends z.ZodRawShape & { quantity: z.ZodType<number> }>(
+  call: Call,
+  event: Event,
+) {
+  const events = z
+    .array(input.inputObject({ ...event, quantity: count }), "must be an array")
+    .min(1, "must hold an event")
+    .max(MOST_EVENTS, `must hold ${MOST_EVENTS} events at most`)
+  const single = z.compile(input.inputObject({ ...event, ...call }))
+  const several = z.compile(input.inputObject({ ...call, events }))
+  type Parsed = z.output<z.ZodObject<Call>> & { events: z.output<z.ZodObject<Event>>[]; isSingle: boolean }
+  return {
+    schema: input.inputObject({ ...z.object(event).partial().shape, ...call, events: events.optional() }),
+    parse(value: unknown): Parsed {
+      if (!isPlainObject(value) || value.events === undefined) {
+        const one = input.parse(single, value) as object
+        return { ...one, events: [one], isSingle: true } as Parsed
+      }
+      const misplaced = Object.keys(event).find((field) => value[field] !== undefined)
+      if (misplaced) throw new UsageError("invalid_data", `${misplaced}: belongs in each of the events`)
+      return Object.assign(input.parse(several, value) as Parsed, { isSingle: false })
+    },
+  }
+}
+
+export const { schema: consumeSchema, parse: parseConsume } = decisionInput(
+  { subject, idempotencyKey },
+  { meter, quantity, source, properties, metadata },
 )
 export type ConsumeInput = z.input<typeof consumeSchema>
 
-export const parseConsume = (value: unknown): ParsedEvent => input.parse(consumeSchema, value)
-
-export const checkQuotaSchema = input.inputObject({
-  meter,
-  subject,
-  quantity: input.quantity.nonnegative("must not be negative").default(1),
-})
+export const { schema: checkQuotaSchema, parse: parseCheckQuota } = decisionInput(
+  { subject },
+  { meter, quantity: count.default(1), properties },
+)
 export type CheckQuotaInput = z.input<typeof checkQuotaSchema>
 
-export const reserveSchema = input.inputObject({
-  meter,
-  subject,
-  quantity,
-  ttlMs: z
-    .int()
-    .positive()
-    .max(7 * DAY_MS)
-    .default(5 * MINUTE_MS),
-  idempotencyKey,
-})
+const ttlMs = z
+  .int()
+  .positive()
+  .max(7 * DAY_MS)
+  .default(5 * MINUTE_MS)
+
+export const { schema: reserveSchema, parse: parseReserve } = decisionInput(
+  { subject, ttlMs, idempotencyKey },
+  { meter, quantity, properties },
+)
 export type ReserveInput = z.input<typeof reserveSchema>
 
 export const settleSchema = input.inputObject({

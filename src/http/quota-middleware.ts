@@ -67,6 +67,13 @@ function refuse(res: MedusaResponse, decision: QuotaDecision, quantity: number):
       .json({ type: "key_reused", message: "This idempotency key was used for another request." })
   } else if (decision.reason === "no_plan") {
     res.status(403).json({ type: "no_plan", message: "This needs a subscription." })
+  } else if (decision.reason === "unpriced") {
+    res.status(403).json({ type: "unpriced", message: "The plan has no price for this." })
+  } else if (decision.reason === "insufficient_credit") {
+    const message = "There is not enough credit for this."
+    res.status(402).json({ type: "insufficient_credit", message, ...decision.balance })
+  } else if (decision.reason === "spend_limit") {
+    res.status(402).json({ type: "spend_limit", message: "This would pass the spend limit.", ...decision.spendLimit })
   } else if (decision.reason === "unavailable") {
     res.set("Retry-After", String(RETRY_AFTER_SECONDS))
     res.status(503).json({ type: "unavailable", message: "The quota cannot be checked. Try again shortly." })

@@ -35,20 +35,27 @@ export class Purse {
   /** The log, and then the log with all pending usage. */
   private used: RunningCost
   private committed: RunningCost
+  private latest: Budget
 
   constructor(
     private readonly opening: Budget,
     readonly spendLimit: number | null,
-    private pending: Use[],
+    private readonly pending: Use[],
     now: number,
   ) {
+    this.latest = opening
     this.used = opening.used
     this.committed = opening.used.with(pending, now)
   }
 
   /** With the usage that has been allowed since the purse was opened. */
   get budget(): Budget {
-    return { ...this.opening, used: this.used }
+    if (this.latest.used !== this.used) this.latest = { ...this.opening, used: this.used }
+    return this.latest
+  }
+
+  copy(now: number): Purse {
+    return new Purse(this.budget, this.spendLimit, [...this.pending], now)
   }
 
   /** Whether usage on `meter` can be refused for its cost. */
@@ -72,13 +79,13 @@ export class Purse {
   }
 
   hold({ uses, after }: Quote): void {
-    this.pending = [...this.pending, ...uses]
+    this.pending.push(...uses)
     this.committed = after
   }
 
   /** For a settlement that the database has not seen. */
   settle(held: Use[], uses: Use[], now: number): void {
-    this.pending = [...this.pending, ...held.map((use) => ({ ...use, quantity: -use.quantity }))]
+    this.pending.push(...held.map((use) => ({ ...use, quantity: -use.quantity })))
     this.used = this.used.with(uses, now)
     this.committed = this.used.with(this.pending, now)
   }

@@ -27,7 +27,7 @@ it("has room for the limit and grants, less what is used and held, plus correcti
 it("explains a refusal by the hard quota that resets last", () => {
   const quotas: Partial<Quota>[] = [{ per: "hour" }, { limit: 11 }, { per: "month", limit: 1, mode: "soft" }]
   const state = account(quotas, { used: 10 })
-  expect(decisionOf(state, judge(state, 2), 2)).toMatchObject({
+  expect(decisionOf([{ account: state, quantity: 2 }], judge(state, 2))).toMatchObject({
     limit: 11,
     resetsAt: "2026-03-11T00:00:00.000Z",
   })

@@ -1,6 +1,7 @@
 import { z } from "zod"
 import { calendarWindow } from "../calendar"
 import type { CalendarUnit } from "../calendar"
+import { Funds, MONEY_REFUSALS } from "../credits/purse"
 import { instant } from "../output"
 import { QUOTA_WINDOWS } from "../rating/terms"
 import type { Quota, QuotaPer } from "../rating/terms"
@@ -23,7 +24,7 @@ export const QuotaState = z.object({
 })
 export type QuotaState = z.infer<typeof QuotaState>
 
-export const RefusalReason = z.enum(["limit_reached", "key_reused", "no_plan", "unavailable"])
+export const RefusalReason = z.enum(["limit_reached", "key_reused", "no_plan", "unavailable", ...MONEY_REFUSALS])
 export type RefusalReason = z.infer<typeof RefusalReason>
 
 /** The figures are those of the tightest quota, and null when there is none. */
@@ -37,8 +38,9 @@ export const QuotaDecision = z.object({
   limit: z.number().nullable(),
   remaining: z.number().nullable(),
   resetsAt: instant.nullable(),
-  key: z.string().nullable().describe("The key of the event that an allowed `consume` recorded."),
+  key: z.string().nullable().describe("The key of the first event that an allowed `consume` recorded."),
   quotas: z.array(QuotaState),
+  ...Funds.shape,
 })
 export type QuotaDecision = z.infer<typeof QuotaDecision>
 
@@ -137,27 +139,38 @@ export function judge(account: Account, quantity: number): Verdict {
   return { reason: refused ? "limit_reached" : null, exceeded: passed.length > 0, duplicate: false }
 }
 
-export function judgeRepeat(account: Account, same: boolean): Verdict {
-  return { reason: same ? null : "key_reused", exceeded: judge(account, 0).exceeded, duplicate: same }
+/** What a call asks of one account. */
+export type Ask = { account: Account; quantity: number }
+
+/** All or none: one refusal refuses the call, and the lack of a plan outranks any quota. */
+export function judgeAll(asks: Ask[]): Verdict {
+  const verdicts = asks.map(({ account, quantity }) => judge(account, quantity))
+  return (
+    verdicts.find(({ reason }) => reason === "no_plan") ??
+    verdicts.find(({ reason }) => reason) ??
+    verdicts.find(({ exceeded }) => exceeded) ??
+    verdicts[0]
+  )
+}
+
+export function judgeRepeat(asks: Ask[], same: boolean): Verdict {
+  const exceeded = asks.some(({ account }) => judge(account, 0).exceeded)
+  return { reason: same ? null : "key_reused", exceeded, duplicate: same }
 }
 
 export function raise(account: Account, quantity: number): void {
   for (const counter of account.counters) counter.used += quantity
 }
 
-/** The answer to a call for `quantity`, from the account as the call left it. */
-export function decisionOf(
-  account: Account,
-  verdict: Verdict,
-  quantity: number,
-  key: string | null = null,
-): QuotaDecision {
-  const quotas = quotaStates(account)
+/** The answer to a call, from the accounts as it left them. */
+export function decisionOf(asks: Ask[], verdict: Verdict, key: string | null = null): QuotaDecision {
+  const quotas = asks.length === 1 ? quotaStates(asks[0].account) : asks.flatMap(({ account }) => quotaStates(account))
+  const asked = (meter: string): number => asks.find(({ account }) => account.meter === meter)!.quantity
   // A refusal is explained by the quota that goes on refusing longest, since that is when to come back.
   const [tightest] =
     verdict.reason === "limit_reached"
       ? quotas
-          .filter(({ mode, remaining, exceeded }) => mode === "hard" && (exceeded || remaining < quantity))
+          .filter(({ meter, mode, remaining, exceeded }) => mode === "hard" && (exceeded || remaining < asked(meter)))
           .sort(
             (left, right) =>
               Date.parse(right.resetsAt) - Date.parse(left.resetsAt) || left.remaining - right.remaining,

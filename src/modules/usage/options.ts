@@ -4,7 +4,7 @@ import { z } from "zod"
 import { messageOf, UsageError } from "../../core/errors"
 import { AGGREGATIONS } from "../../core/events/selection"
 import * as input from "../../core/input"
-import { quotaMeters, termsProblems } from "../../core/rating/term-rules"
+import { guardedMeters, quotaMeters, termsProblems } from "../../core/rating/term-rules"
 import { CYCLE_KEYS, givenTermsSchema, meterDecimals } from "../../core/rating/terms"
 import { HOUR_MS } from "../../core/time"
 
@@ -114,6 +114,10 @@ const optionsSchema = z
         const problem = whyNoQuota(options, meter)
         if (problem) refuse([...path, ...at], problem)
       }
+      for (const { path: at, meter } of guardedMeters(terms)) {
+        const problem = whyNoBalance(options, meter)
+        if (problem) refuse([...path, ...at], problem)
+      }
     }
     for (const key of CYCLE_KEYS)
       if (options.billing[key])
@@ -130,11 +134,21 @@ export function meterOptions(options: MeterSettings, meter: string): MeterOption
 }
 
 /** Pass `storedIn` where it is known, since after a move the options are out of date. */
+function whyNotInPostgres(what: string, options: MeterSettings, meter: string, storedIn?: string): string | null {
+  const sink = storedIn && storedIn !== POSTGRES_SINK ? storedIn : meterOptions(options, meter).sink
+  return sink === POSTGRES_SINK ? null : `${what} need the Postgres sink, and "${meter}" lives in "${sink}"`
+}
+
 export function whyNoQuota(options: MeterSettings, meter: string, storedIn?: string): string | null {
-  const { aggregation, sink: configured } = meterOptions(options, meter)
-  const sink = storedIn && storedIn !== POSTGRES_SINK ? storedIn : configured
+  const { aggregation } = meterOptions(options, meter)
   if (aggregation !== "sum") return `quotas are for sums, and "${meter}" is a ${aggregation}`
-  return sink === POSTGRES_SINK ? null : `quotas need the Postgres sink, and "${meter}" lives in "${sink}"`
+  return whyNotInPostgres("quotas", options, meter, storedIn)
+}
+
+/** Only a sum costs anything that a balance or a spend limit follows, so any other meter may live anywhere. */
+export function whyNoBalance(options: MeterSettings, meter: string, storedIn?: string): string | null {
+  if (meterOptions(options, meter).aggregation !== "sum") return null
+  return whyNotInPostgres("prepaid plans and spend limits", options, meter, storedIn)
 }
 
 export type UsagePluginOptions = Omit<z.input<typeof optionsSchema>, "database">

@@ -30,6 +30,7 @@ import { ProducerKeys } from "../producers/producer-keys"
 import { Grants } from "../quotas/grants"
 import { LastSeen } from "../quotas/last-seen"
 import { OwnLimits } from "../quotas/limits"
+import { Purses } from "../quotas/purses"
 import { Quotas } from "../quotas/quotas"
 import { Settlements } from "../quotas/settlements"
 import { ThresholdWatch } from "../quotas/thresholds"
@@ -69,7 +70,8 @@ export type Parts = ReturnType<typeof assemble>
 export function assemble(dependencies: ModuleDependencies, options: UsageOptions) {
   const context = createContext(dependencies, options)
   const lastSeen = new LastSeen(context.plans)
-  const thresholds = new ThresholdWatch(context)
+  const purses = new Purses(context, lastSeen)
+  const thresholds = new ThresholdWatch(context, purses)
 
   const ingest = createIngest(context)
   const { queue } = ingest
@@ -83,7 +85,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
   const periods = new Periods(context)
   const closing = new Closing(context, catchUp, periods)
   const reader = new Reader(context, catchUp)
-  const subjects = new Subjects(context, closing, catchUp)
+  const subjects = new Subjects(context, closing, catchUp, purses)
   return {
     lifecycle,
     maintenance,
@@ -100,7 +102,7 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     subjects,
     changePreviews: new ChangePreviews(context, catchUp),
     billing: new BillingJob(context, catchUp),
-    quotas: new Quotas(context, queue, lastSeen, lifecycle),
+    quotas: new Quotas(context, queue, lastSeen, purses, lifecycle),
     settlements: new Settlements(context, recorder, queue, lastSeen),
     planEditor: new PlanEditor(context),
     limits: new OwnLimits(context, thresholds),

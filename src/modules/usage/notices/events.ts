@@ -3,4 +3,6 @@ export const UsageEvents = {
   PERIOD_CLOSED: "usage_period.closed",
   PERIOD_ADJUSTED: "usage_period.adjusted",
   THRESHOLD_REACHED: "usage_quota.threshold_reached",
+  CREDIT_LOW: "usage_credit.low",
+  SPEND_THRESHOLD_REACHED: "usage_spend_limit.threshold_reached",
 } as const

@@ -5,6 +5,7 @@ import { lacksCurrency } from "../../../core/rating/term-rules"
 import { NO_CURRENCY } from "../../../core/rating/terms"
 import type { FrozenTerms, Quota, Terms } from "../../../core/rating/terms"
 import type { Window } from "../../../core/time"
+import { meterOptions } from "../options"
 import type { UsageOptions } from "../options"
 import type { StoredPlan } from "./store"
 
@@ -60,6 +61,10 @@ export class Plans {
     const guarded =
       currency || quotas ? [] : offered.flatMap(({ rates = [], quotas = [] }) => [...rates, ...quotas])
     this.metersNeedingPlan = new Set(guarded.map(({ meter }) => meter))
+  }
+
+  isSum(meter: string): boolean {
+    return meterOptions(this.options, meter).aggregation === "sum"
   }
 
   /** The terms of the subject's version at `instant`, with its overrides. Null if the plan is not known. */

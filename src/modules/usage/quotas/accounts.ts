@@ -12,10 +12,12 @@ import { UsageEvents } from "../notices/events"
 import type { UsageOptions } from "../options"
 import type { Plans } from "../plans/plans"
 import { openDuePeriods } from "../subscriptions/opening"
-import { periodIsDue, quotasInForce, readFacts, runningOf } from "./facts"
-import type { Facts } from "./facts"
+import { limitsInForce, periodIsDue, readFacts, runningOf } from "./facts"
+import type { Facts, MoneyFacts } from "./facts"
 
-export type LockedAccount = Account & { subjectId: number }
+/** An account of a subject that has credits, a prepaid plan or a spend limit has `money`. */
+export type MoneyAccount = Account & { money?: MoneyFacts }
+export type LockedAccount = MoneyAccount & { subjectId: number }
 export type LockedAccounts = { now: number; of(pair: Pair): LockedAccount; all: LockedAccount[] }
 
 /** `missing` are the running windows that have no counter yet. */
@@ -24,9 +26,10 @@ function accountOf(
   plans: Plans,
   pair: Pair,
   facts: Facts,
-): { account: Account & Pick<Facts, "subjectId">; missing: (Window & { per: QuotaPer })[] } {
+): { account: MoneyAccount & Pick<Facts, "subjectId">; missing: (Window & { per: QuotaPer })[] } {
   const { now, period } = facts
-  const quotas = quotasInForce(options, plans, facts).filter(({ meter }) => meter === pair.meter)
+  const limits = limitsInForce(options, plans, facts)
+  const quotas = limits.quotas.filter(({ meter }) => meter === pair.meter)
   const ofPeriod = period && now < period.quotaTo ? { from: period.quotaFrom, to: period.quotaTo } : null
   const running = runningOf(facts)
   const timeZone = running?.isVersion1 ? undefined : running?.assignment?.timeZone
@@ -52,6 +55,7 @@ function accountOf(
       counters,
       reserved: Number(facts.reserved),
       timeZone,
+      money: limits.money,
       lacksPlan: !running?.assignment && plans.metersNeedingPlan.has(pair.meter),
     },
     missing,
@@ -63,7 +67,7 @@ export function distinctPairs(pairs: Pair[]): Pair[] {
 }
 
 /** One round trip and no lock. Null for an account that first needs a period opened or a counter seeded. */
-async function peekAccounts(context: Context, sql: Sql, pairs: Pair[]): Promise<(Account | null)[]> {
+async function peekAccounts(context: Context, sql: Sql, pairs: Pair[]): Promise<(MoneyAccount | null)[]> {
   let found = await readFacts(sql, pairs, false)
   // A look at a subject that has used nothing must not create it. Its first usage may be waiting in the inbox.
   const unseenAreUnused = found.some(({ subjectId }) => subjectId === null) && !(await inboxHasRows(sql))
@@ -124,7 +128,7 @@ export async function metersWithQuotas(
   const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
   return [
     ...new Set(
-      quotasInForce(options, await plans.read(sql, facts.plansRevision), facts).map(({ meter }) => meter),
+      limitsInForce(options, await plans.read(sql, facts.plansRevision), facts).quotas.map(({ meter }) => meter),
     ),
   ]
 }
@@ -172,7 +176,7 @@ export async function announceThresholds(
 }
 
 /** The accounts as they stand, taking locks only for those that need a write. */
-export async function reviewAccounts(context: Context, sql: Sql, asked: Pair[]): Promise<Account[]> {
+export async function reviewAccounts(context: Context, sql: Sql, asked: Pair[]): Promise<MoneyAccount[]> {
   const pairs = distinctPairs(asked)
   if (pairs.length === 0) return []
   const peeked = await peekAccounts(context, sql, pairs)

@@ -1,5 +1,4 @@
 import { isUnavailable } from "../../../core/errors"
-import { decisionOf } from "../../../core/quotas/quota"
 import type { Account } from "../../../core/quotas/quota"
 import type { Context } from "../context"
 import { aroundBusy } from "../database/busy"
@@ -8,9 +7,11 @@ import type { Sql, Transactions } from "../database/sql"
 import type { EventQueue } from "../ingest/flusher"
 import { erasedKeys } from "../log/erased-keys"
 import { announceThresholds, lockAccounts } from "./accounts"
-import { decide, noteTaken } from "./claims"
+import { answerOf, asksOf, decide, noteTaken } from "./claims"
 import type { Answer, Claim, Hold, Outcome, Taken } from "./claims"
 import type { LastSeen } from "./last-seen"
+import { announceMoney } from "./money-notices"
+import type { OpenPurse, Purses } from "./purses"
 import { findHolds, insertHolds } from "./store"
 
 /** Marks a reservation that the database may not have, so that settling it still records. */
@@ -32,12 +33,22 @@ export async function ifReachable<Result>(
   return null
 }
 
+type Decided = {
+  outcomes: Outcome[]
+  accounts: Account[]
+  purses: Map<string, OpenPurse>
+  /** The subjects that have new events, or null if the log did not take every one. */
+  appendedFor: Set<string> | null
+  announced: boolean
+}
+
 /** Decides a batch of claims in one transaction, or from memory when the database is unreachable. */
 export class Decider {
   constructor(
     private readonly context: Context,
     private readonly queue: EventQueue,
     private readonly lastSeen: LastSeen,
+    private readonly purses: Purses,
   ) {}
 
   decide(connection: Transactions, claims: Claim[]): Promise<(Answer | Error)[]> {
@@ -60,82 +71,88 @@ export class Decider {
   }
 
   private async underLock(connection: Transactions, claims: Claim[]): Promise<Answer[]> {
-    const { writer, outbox } = this.context
-    let committing: { outcomes: Outcome[]; accounts: Account[]; announced: boolean } | undefined
+    let committing: Decided | undefined
     let inDoubt = false
     try {
-      await connection.transaction(async (sql) => {
-        const accounts = await lockAccounts(this.context, sql, claims)
-        const taken = await this.takenBefore(sql, claims)
-        const outcomes = claims.map((claim) => {
-          const outcome = decide(claim, accounts.of(claim), taken, accounts.now)
-          noteTaken(taken, claim, outcome)
-          return outcome
-        })
-        await writer.append(
-          sql,
-          outcomes.map(({ event }) => event).filter((event) => event !== undefined),
-        )
-        await insertHolds(
-          sql,
-          outcomes
-            .filter(({ hold }) => hold)
-            .map(({ hold }) => ({ ...hold!, subjectId: accounts.of(hold!).subjectId })),
-        )
-        committing = {
-          outcomes,
-          accounts: accounts.all,
-          announced: await announceThresholds(this.context, sql, accounts.all),
-        }
-      })
+      await connection.transaction(async (sql) => void (committing = await this.decideAndStore(sql, claims)))
     } catch (error) {
       // Only an unanswered commit may have taken effect. Its decisions stand, or a refused call could be billed.
       if (!committing || !isUnavailable(error)) throw error
       inDoubt = true
     }
 
-    const { outcomes, accounts, announced } = committing!
-    if (announced) void outbox.deliver()
+    const { outcomes, accounts, purses, appendedFor, announced } = committing!
+    if (announced) void this.context.outbox.deliver()
     for (const account of accounts) this.lastSeen.remember(account)
-    return outcomes.map(({ answer, event, hold }, index) => {
-      if (event && inDoubt) this.queue.tryQueue([event], true)
+    this.purses.keep(purses, inDoubt ? null : appendedFor)
+    return outcomes.map(({ answer, events, hold }, index) => {
+      if (events && inDoubt) this.queue.tryQueue(events, true)
       if (hold && inDoubt) answer.reservationId = hold.id += OFFLINE_SUFFIX
       this.lastSeen.rememberOutcome(claims[index], outcomes[index])
       return inDoubt ? { ...answer, degraded: true } : answer
     })
   }
 
+  private async decideAndStore(sql: Sql, claims: Claim[]): Promise<Decided> {
+    const { context } = this
+    const { now, of, all } = await lockAccounts(context, sql, claims.flatMap(({ uses }) => uses))
+    const purses = await this.purses.open(sql, all, true)
+    const taken = await this.takenBefore(sql, claims)
+    const outcomes = claims.map((claim) => {
+      const outcome = decide(claim, { asks: asksOf(claim, of), purse: purses.get(claim.subject)?.purse, now }, taken)
+      noteTaken(taken, claim, outcome)
+      return outcome
+    })
+
+    const events = outcomes.flatMap((outcome) => outcome.events ?? [])
+    const statuses = await context.writer.append(sql, events)
+    await insertHolds(
+      sql,
+      outcomes.flatMap(({ hold }) => (hold ? { ...hold, subjectId: of(hold.uses[0]).subjectId } : [])),
+    )
+    const announced = [await announceThresholds(context, sql, all), await announceMoney(context, sql, purses)]
+    const isKnown = purses.size > 0 && statuses.every((status) => status === "written")
+    const appendedFor = isKnown ? new Set(events.map(({ subject }) => subject)) : null
+    return { outcomes, accounts: all, purses, appendedFor, announced: announced.includes(true) }
+  }
+
   private async takenBefore(sql: Sql, claims: Claim[]): Promise<Taken> {
     const keyed = claims.filter(({ key }) => key !== null)
-    const consuming = keyed.filter((claim) => "event" in claim).map(({ event }) => event)
+    const consuming = keyed.flatMap((claim) => ("events" in claim ? claim.events : []))
     const events = await this.context.log.findOnMeters(sql, consuming)
-    const reserving = new Map(keyed.filter((claim) => !("event" in claim)).map((claim) => [claim.key, claim]))
+    const reserving = new Map(keyed.filter((claim) => "id" in claim).map((claim) => [claim.key, claim]))
     const holds = (await findHolds(sql, [...reserving.keys()] as string[])).map((hold): [string, Hold] => {
-      const { subject, meter } = reserving.get(hold.key)!
-      return [hold.key!, { ...hold, subject, meter }]
+      const { subject } = reserving.get(hold.key)!
+      return [hold.key!, { ...hold, subject, uses: hold.uses.map((use) => ({ ...use, subject })) }]
     })
     const erased = await erasedKeys(sql, consuming)
     return { events, holds: new Map(holds), erased }
   }
 
   private offline(claim: Claim): Answer {
+    const { lastSeen, queue } = this
     const now = this.context.database.clock.now()
-    const seen = this.lastSeen.account(claim, now)
+    const seen = asksOf(claim, (pair) => lastSeen.account(pair, now))
     const refuse = (): Answer => ({
-      ...decisionOf(seen, { reason: "unavailable", exceeded: false, duplicate: false }, claim.quantity),
+      ...answerOf({ asks: seen, purse: undefined, now }, { reason: "unavailable", exceeded: false, duplicate: false }),
       degraded: true,
     })
-    if (this.lastSeen.denies(claim)) return refuse()
+    if (claim.uses.some((use) => lastSeen.denies(use))) return refuse()
 
-    // On a copy, since what cannot be journalled is refused and must leave no trace.
-    const account = { ...seen, counters: seen.counters.map((counter) => ({ ...counter })) }
+    // On copies, since what cannot be journalled is refused and must leave no trace.
+    const asks = seen.map(({ account, quantity }) => ({
+      account: { ...account, counters: account.counters.map((counter) => ({ ...counter })) },
+      quantity,
+    }))
+    const purse = lastSeen.purseOffline(claim.subject, now)
     const marked = "id" in claim ? { ...claim, id: claim.id + OFFLINE_SUFFIX } : claim
-    const outcome = decide(marked, account, this.lastSeen.taken, now)
+    const outcome = decide(marked, { asks, purse, now }, lastSeen.taken)
     // A reservation is a promise to take its events later, even into a full buffer.
-    if (outcome.hold && !this.queue.flushers[0].buffer.hasRoomFor(1)) return refuse()
-    if (outcome.event && !this.queue.tryQueue([outcome.event])) return refuse()
-    this.lastSeen.rememberOutcome(claim, outcome)
-    this.lastSeen.remember(account)
+    if (outcome.hold && !queue.flushers[0].buffer.hasRoomFor(1)) return refuse()
+    if (outcome.events && !queue.tryQueue(outcome.events)) return refuse()
+    lastSeen.rememberOutcome(claim, outcome)
+    for (const { account } of asks) lastSeen.remember(account)
+    if (purse) lastSeen.changePurse(claim.subject, purse)
     return { ...outcome.answer, degraded: true }
   }
 }

@@ -1,9 +1,11 @@
 import type { Limits } from "../../../contracts/limits"
 import type { PlanAssignment } from "../../../contracts/periods"
+import type { Pending } from "../../../core/credits/standing"
 import { overlaid } from "../../../core/quotas/quota"
 import type { Pair } from "../../../core/quotas/quota"
+import { spendLimitInForce } from "../../../core/quotas/spend-limit"
 import { termsOfTrial } from "../../../core/rating/term-rules"
-import type { Quota } from "../../../core/rating/terms"
+import type { Quota, Terms } from "../../../core/rating/terms"
 import type { Sql } from "../database/sql"
 import { whyNoQuota } from "../options"
 import type { UsageOptions } from "../options"
@@ -30,7 +32,13 @@ export type Facts = {
   hasCutoffs: boolean | null
   limits: Limits | null
   plansRevision: string
+  /** `stamp` is the last transaction that changed the subject's money, and `transaction` is this one. */
+  wallet: { stamp: string; transaction: string | null; announced: string[]; pending: Pending[] | null } | null
 }
+
+/** What a decision needs to find its subject's purse. */
+export type MoneyFacts = Pick<Facts, "now" | "subjectId" | "plansRevision" | "wallet"> &
+  Pick<Terms, "onFailure"> & { spendLimit: number | null; pending: Pending[] }
 
 /** Names as a `text[]` within a statement. In hex they need no quoting, and no name holds a line break. */
 function inlined(names: string[]): string {
@@ -39,13 +47,19 @@ function inlined(names: string[]): string {
 }
 
 /** Without parameters, so that it travels with the `begin` of a decision. */
-export function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
+export async function readFacts(sql: Sql, pairs: Pair[], locking: boolean): Promise<Facts[]> {
   const [subjects, meters] = [pairs.map(({ subject }) => subject), pairs.map(({ meter }) => meter)]
-  return sql.query(
+  const rows = await sql.query<Facts>(
     `select now_ms as now, subject_id as "subjectId", next_period_ms as "nextPeriodAt", period, counters, reserved,
-       has_cutoffs as "hasCutoffs", limits, plans_revision as "plansRevision"
+       has_cutoffs as "hasCutoffs", limits, plans_revision as "plansRevision", wallet
      from usage_quota_facts(${inlined(subjects)}, ${inlined(meters)}, ${locking})`,
   )
+  rows.forEach((row, index) => {
+    if (subjects[index] !== subjects[index - 1]) return
+    const { nextPeriodAt, period, limits, wallet } = rows[index - 1]
+    Object.assign(row, { nextPeriodAt, period, limits, wallet })
+  })
+  return rows
 }
 
 export const periodIsDue = ({ nextPeriodAt, now }: Facts): boolean =>
@@ -56,13 +70,25 @@ export function runningOf({ period, now }: Facts): Facts["period"] {
 }
 
 /** Limits follow a change of the plan at once. Only prices are kept from a period's start. */
-export function quotasInForce(options: UsageOptions, plans: Plans, facts: Facts): Quota[] {
+function termsInForce(plans: Plans, facts: Facts): Partial<Terms> {
   const running = runningOf(facts)
-  let quotas = plans.defaultQuotas
-  if (running?.assignment) {
-    const given = plans.givenTerms(running.assignment, facts.now)
-    quotas = (given ? (running.trial ? termsOfTrial(given) : given) : running).quotas ?? []
-  }
-  if (facts.limits && !running?.isVersion1) quotas = overlaid(quotas, facts.limits.quotas)
-  return quotas.filter(({ meter }) => !whyNoQuota(options, meter))
+  if (!running?.assignment) return plans.defaultTerms ?? { quotas: plans.defaultQuotas }
+  const given = plans.givenTerms(running.assignment, facts.now)
+  if (!given) return { quotas: running.quotas ?? [] }
+  return running.trial ? termsOfTrial(given) : given
+}
+
+/** `money` is there only if the subject has had a credit, or has a prepaid plan or a spend limit. */
+export function limitsInForce(options: UsageOptions, plans: Plans, facts: Facts): { quotas: Quota[]; money?: MoneyFacts } {
+  const terms = termsInForce(plans, facts)
+  const isVersion1 = runningOf(facts)?.isVersion1
+  const own = isVersion1 ? null : facts.limits
+  const all = own ? overlaid(terms.quotas ?? [], own.quotas) : (terms.quotas ?? [])
+  const quotas = all.filter(({ meter }) => !whyNoQuota(options, meter))
+
+  const { now, subjectId, plansRevision, wallet } = facts
+  const spendLimit = spendLimitInForce(terms, own)
+  if (isVersion1 || (!wallet && !terms.prepaid && spendLimit === null)) return { quotas }
+  const pending = wallet?.pending ?? []
+  return { quotas, money: { now, subjectId, plansRevision, wallet, pending, spendLimit, onFailure: terms.onFailure } }
 }

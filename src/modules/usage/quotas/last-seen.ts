@@ -1,9 +1,12 @@
 import { LRUCache } from "lru-cache"
+import type { Purse } from "../../../core/credits/purse"
 import type { KeyedEvent } from "../../../core/events/event"
 import { emptyCounter, pairId, quotaWindow, raise } from "../../../core/quotas/quota"
 import type { Account, Pair } from "../../../core/quotas/quota"
-import { eventBytes, QUEUE_BYTES } from "../context/memory"
+import type { Terms } from "../../../core/rating/terms"
+import { bytesOf, eventBytes, QUEUE_BYTES } from "../context/memory"
 import type { PlanCatalogue } from "../plans/catalogue"
+import type { MoneyAccount } from "./accounts"
 import { noteTaken } from "./claims"
 import type { Claim, Hold, KeyedEventFacts, Outcome, Taken } from "./claims"
 
@@ -11,23 +14,38 @@ const MOST_REMEMBERED = 50_000
 /** A quota or a counter of an account. */
 const PART_BYTES = 200
 
-/** The four caches share the room of two queues. Every value names a subject and a meter, as an event does. */
-function cache<Value extends Pair>(bytesOf: (value: Value) => number = eventBytes): LRUCache<string, Value> {
+/** A rate of a purse's terms, with its total and its amount. */
+const RATE_BYTES = 500
+
+/** `version` says what the purse follows from, and is null once it may differ from what the database holds. */
+export type SeenPurse = { subject: string; purse: Purse; version: string | null; onFailure: "allow" | "deny" }
+
+/** Each cache has half the room of a queue. */
+function cache<Value extends object>(sizeOf: (value: Value) => number): LRUCache<string, Value> {
   return new LRUCache<string, Value>({
     max: MOST_REMEMBERED,
     maxSize: Math.floor(QUEUE_BYTES / 2),
-    sizeCalculation: (value, key) => bytesOf(value) + 2 * key.length,
+    sizeCalculation: (value, key) => sizeOf(value) + 2 * key.length,
   })
+}
+
+function deniesSpending({ prepaid, spendLimit, onFailure, rates }: Partial<Terms>, meter: string): boolean {
+  const denies = prepaid ? onFailure !== "allow" : spendLimit !== undefined && onFailure === "deny"
+  // A trial's terms may leave the rates to its plan.
+  return denies && (rates?.some((rate) => rate.meter === meter) ?? true)
 }
 
 /** What this process last saw of each account, to decide from while the database is unreachable. */
 export class LastSeen {
-  private readonly accounts = cache<Account>(
+  private readonly accounts = cache<MoneyAccount>(
     (account) => eventBytes(account) + PART_BYTES * (account.quotas.length + account.counters.length),
   )
-  private readonly events = cache<KeyedEventFacts>()
-  private readonly holdsByKey = cache<Hold>()
-  private readonly holdsById = cache<Hold>()
+  private readonly events = cache<KeyedEventFacts>(eventBytes)
+  private readonly holdsByKey = cache<Hold>(({ uses }) => bytesOf(uses))
+  private readonly holdsById = cache<Hold>(({ uses }) => bytesOf(uses))
+  private readonly purses = cache<SeenPurse>(
+    ({ purse }) => RATE_BYTES * (4 + (purse.budget.period.terms.rates?.length ?? 0)),
+  )
   readonly taken: Taken = { events: this.events, holds: this.holdsByKey }
 
   constructor(private readonly plans: PlanCatalogue) {}
@@ -44,6 +62,32 @@ export class LastSeen {
         account.counters.some((read) => read.per === per && read.from === from && read.used < used),
       )
     if (!isOlder) this.remember(account)
+  }
+
+  purse(subject: string): SeenPurse | undefined {
+    return this.purses.get(subject)
+  }
+
+  rememberPurse(seen: SeenPurse): void {
+    this.purses.set(seen.subject, seen)
+  }
+
+  /** A copy to decide from. A period that has ended says nothing of the next one. */
+  purseOffline(subject: string, now: number): Purse | undefined {
+    const purse = this.purses.get(subject)?.purse
+    return purse && now < purse.budget.period.to ? purse.copy(now) : undefined
+  }
+
+  /** Takes the place of the subject's purse, and is not trusted once the database is back. */
+  changePurse(subject: string, purse: Purse): void {
+    const seen = this.purses.get(subject)
+    if (seen) this.purses.set(subject, { ...seen, purse, version: null })
+  }
+
+  /** Then usage on any other meter may bear on a decision for this one. */
+  mayHaveMoney(pair: Pair): boolean {
+    const account = this.accounts.peek(pairId(pair))
+    return !account || account.money !== undefined
   }
 
   hold(reservationId: string): Hold | undefined {
@@ -73,25 +117,33 @@ export class LastSeen {
   /** Any plan may be that of a subject never seen, so any plan's `onFailure: "deny"` holds for it. */
   denies(pair: Pair): boolean {
     const quotas = this.accounts.get(pairId(pair))?.quotas ?? this.plans.lastRead.allQuotas
-    return quotas.some(({ meter, onFailure }) => meter === pair.meter && onFailure === "deny")
+    if (quotas.some(({ meter, onFailure }) => meter === pair.meter && onFailure === "deny")) return true
+    const seen = this.purses.get(pair.subject)
+    if (seen) return seen.onFailure === "deny" && seen.purse.guards(pair.meter)
+    return this.mayHaveMoney(pair) && this.plans.lastRead.allTerms.some((terms) => deniesSpending(terms, pair.meter))
   }
 
-  settle(reservationId: string, events: KeyedEvent[]): void {
+  settle(reservationId: string, events: KeyedEvent[], now: number): void {
     const hold = this.holdsById.get(reservationId)
     if (hold?.settled) return
-    if (hold) {
-      hold.settled = true
-      const account = this.accounts.get(pairId(hold))
-      if (account) account.reserved = Math.max(0, account.reserved - hold.quantity)
+    if (hold) hold.settled = true
+    for (const use of hold?.uses ?? []) {
+      const account = this.accounts.get(pairId(use))
+      if (account) account.reserved = Math.max(0, account.reserved - use.quantity)
     }
     for (const event of events) {
       const account = this.accounts.get(pairId(event))
       if (account) raise(account, Math.max(0, event.quantity))
     }
+    const subject = hold?.subject ?? events[0]?.subject
+    const purse = subject === undefined ? undefined : this.purseOffline(subject, now)
+    if (!purse) return
+    purse.settle(hold?.uses ?? [], events.filter((event) => event.subject === subject), now)
+    this.changePurse(subject!, purse)
   }
 
   forget(subject: string): void {
-    for (const cache of [this.accounts, this.events, this.holdsByKey, this.holdsById]) {
+    for (const cache of [this.accounts, this.events, this.holdsByKey, this.holdsById, this.purses]) {
       for (const [key, value] of [...cache.entries()]) if (value.subject === subject) cache.delete(key)
     }
   }

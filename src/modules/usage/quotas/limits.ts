@@ -1,12 +1,15 @@
 import { setLimitsSchema } from "../../../contracts/limits"
 import type { Limits, SubjectLimits } from "../../../contracts/limits"
+import { UsageError } from "../../../core/errors"
 import { parse } from "../../../core/input"
 import { overlaid } from "../../../core/quotas/quota"
-import type { Quota } from "../../../core/rating/terms"
+import type { Quota, Terms } from "../../../core/rating/terms"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
+import { stampWallets } from "../credits/store"
 import { underSubjectLock } from "../database/locks"
 import type { Sql } from "../database/sql"
+import { meterOptions, whyNoBalance } from "../options"
 import { runningPeriod } from "../periods/store"
 import { checkQuotaMeters } from "../subscriptions/request-checks"
 import type { ThresholdWatch } from "./thresholds"
@@ -24,6 +27,17 @@ export async function metersWithOwnLimits(sql: Sql): Promise<string[]> {
     "select distinct quota ->> 'meter' as meter from usage_limit, json_array_elements(quotas) as quota",
   )
   return rows.map(({ meter }) => meter)
+}
+
+/** A limit has to be followed from call to call, which some rates and sinks do not allow. */
+async function checkSpendLimit({ options, log }: Context, sql: Sql, terms: Partial<Terms> | null): Promise<void> {
+  for (const { meter, model } of terms?.rates ?? []) {
+    const isVolume = model === "volume" && meterOptions(options, meter).aggregation === "sum"
+    const problem = isVolume
+      ? `"${meter}" has a volume rate, under which more usage could cost less`
+      : whyNoBalance(options, meter, await log.sinkOf(sql, meter))
+    if (problem) throw new UsageError("not_allowed", `spendLimit: ${problem}`)
+  }
 }
 
 /** A subject's own limits. They belong to no period, so changing them cuts none. */
@@ -61,6 +75,11 @@ export class OwnLimits {
         [subjectId, JSON.stringify(after.quotas), after.spendLimit, after.customerSpendLimit],
       )
       const running = await runningPeriod(sql, subjectId, now)
+      if (spendLimit != null || customerSpendLimit != null) {
+        const plans = await this.context.plans.read(sql)
+        await checkSpendLimit(this.context, sql, (running?.inputs && plans.termsOfPeriod(running)) ?? plans.defaultTerms)
+        await stampWallets(sql, [subjectId])
+      }
       return { subject, ...after, appliesFrom: iso(running && !running.inputs ? running.to : now) }
     })
     for (const { meter } of limits.quotas) this.thresholds.add({ subject, meter })

@@ -1,3 +1,4 @@
+import type { Use } from "../../../core/credits/running-cost"
 import { DAY_MS } from "../../../core/time"
 import type { Sql } from "../database/sql"
 import type { Hold } from "./claims"
@@ -5,23 +6,33 @@ import type { Hold } from "./claims"
 /** How long after its end a reservation can still be settled, and a finished window's counter is kept. */
 const KEPT_MS = 30 * DAY_MS
 
-export async function findHolds(sql: Sql, keys: string[]): Promise<Omit<Hold, "subject" | "meter">[]> {
+export type StoredHold = Omit<Hold, "subject" | "uses"> & { uses: Use[] }
+
+export async function findHolds(sql: Sql, keys: string[]): Promise<StoredHold[]> {
   if (keys.length === 0) return []
   return sql.query(
-    `select id, key, quantity, expires_ms as "expiresAt", settled_ms is not null as settled
-     from usage_reservation where key = any ($1)`,
+    `select id, key, expires_ms as "expiresAt", settled_ms is not null as settled, to_json(array(
+       select json_build_object('meter', (select name from usage_meter m where m.id = meter_id), 'quantity', quantity,
+         'properties', properties)
+       from usage_reservation where id = head.id order by part)) as uses
+     from usage_reservation head where key = any ($1)`,
     [keys],
   )
 }
 
 export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: number })[]): Promise<void> {
   if (holds.length === 0) return
-  await transaction.query("select usage_meter_ids($1)", [[...new Set(holds.map(({ meter }) => meter))]])
+  const rows = holds.flatMap(({ id, subjectId, expiresAt, key, uses }) =>
+    uses.map(({ meter, quantity, properties }, part) => ({ id, part, subjectId, meter, quantity, properties, expiresAt, key: part === 0 ? key : null })),
+  )
+  await transaction.query("select usage_meter_ids($1)", [[...new Set(rows.map(({ meter }) => meter))]])
   await transaction.query(
-    `insert into usage_reservation (id, subject_id, meter_id, quantity, expires_ms, key, period_id)
-     select id, "subjectId", usage_meter_id(meter), quantity, "expiresAt", key, usage_running_period("subjectId")
-     from json_to_recordset($1) as h(id text, "subjectId" integer, meter text, quantity bigint, "expiresAt" bigint, key text)`,
-    [JSON.stringify(holds)],
+    `insert into usage_reservation (id, part, subject_id, meter_id, quantity, properties, expires_ms, key, period_id)
+     select id, part, "subjectId", usage_meter_id(meter), quantity, properties, "expiresAt", key,
+       usage_running_period("subjectId")
+     from json_to_recordset($1) as h(id text, part integer, "subjectId" integer, meter text, quantity bigint,
+       properties text, "expiresAt" bigint, key text)`,
+    [JSON.stringify(rows)],
   )
 }
 
@@ -33,7 +44,7 @@ export async function settleHolds(transaction: Sql, ids: string[]): Promise<Sett
   return transaction.query(
     `with found as (
        select id, settled_ms is null as open, period_id as "periodId" from usage_reservation
-       where id = any ($1) order by id for update
+       where id = any ($1) order by id, part for update
      ), settled as (
        update usage_reservation set settled_ms = usage_now() where id = any (array(select id from found where open))
      )

@@ -2,6 +2,8 @@ import type { Pair } from "../../../core/quotas/quota"
 import type { Context } from "../context"
 import { aroundBusy, SubjectsBusy } from "../database/busy"
 import { reviewAccounts } from "./accounts"
+import { reviewWallets } from "./money-notices"
+import type { Purses } from "./purses"
 import { countedMeters } from "./store"
 
 const AT_ONCE = 500
@@ -12,7 +14,7 @@ const PAIRS_IN_A_PAGE = 10_000
  * A trigger on the log queues the checks, so any process can do those that another has left.
  */
 export class ThresholdWatch {
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context, private readonly purses: Purses) {}
 
   /** Meters that have a counter are watched too: an override may be their only quota. */
   async findMeters(): Promise<void> {
@@ -30,6 +32,7 @@ export class ThresholdWatch {
   /** Does the checks that were queued before this call. Two processes may do the same one, which is harmless. */
   async check(): Promise<void> {
     const { database, outbox } = this.context
+    if (await reviewWallets(this.context, this.purses)) await outbox.deliver()
     const [{ last }] = await database.checks.query<{ last: number | null }>(
       "select max(id) as last from usage_threshold_check",
     )

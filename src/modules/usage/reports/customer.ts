@@ -1,6 +1,7 @@
 import type { CustomerUsage } from "../../../contracts/overview"
 import { calendarWindow } from "../../../core/calendar"
 import { name, parse } from "../../../core/input"
+import { isBlank } from "../../../core/rating/rating"
 import { iso } from "../../../core/time"
 import type { Context } from "../context"
 import { databaseNow } from "../database/locks"
@@ -28,7 +29,7 @@ export class CustomerView {
 
   private async read(subject: string): Promise<CustomerUsage> {
     const { options, database, log } = this.context
-    const { period, preview, quotas } = await this.subjects.get(subject)
+    const { period, preview, quotas, balance, spendLimit } = await this.subjects.get(subject)
     const month = calendarWindow(await databaseNow(database.reads), "month")
     const window = { from: period?.startsAt ?? iso(month.from), to: period?.endsAt ?? iso(month.to) }
 
@@ -40,7 +41,7 @@ export class CustomerView {
       const { unit = null, decimals = 0 } = meterOptions(options, meter)
       if (days.length > 0) meters.push({ meter, unit, decimals, days })
     }
-    const amount = preview && { currency: preview.currency, total: preview.total }
-    return { ...window, plan: period?.plan ?? null, quotas, meters, amount }
+    const amount = preview && { currency: preview.currency, total: preview.total, lines: preview.lines.filter((line) => !isBlank(line)) }
+    return { ...window, plan: period?.plan ?? null, quotas, meters, amount, balance, spendLimit }
   }
 }

@@ -1,13 +1,13 @@
 import { z } from "zod"
 import { boundaryAfter } from "../../../core/calendar"
 import { UsageError } from "../../../core/errors"
-import { quotaMeters, termsProblems } from "../../../core/rating/term-rules"
+import { guardedMeters, quotaMeters, termsProblems } from "../../../core/rating/term-rules"
 import type { TermsProblem } from "../../../core/rating/term-rules"
 import type { Terms } from "../../../core/rating/terms"
 import { DAY_MS, iso } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
-import { meterOptions, whyNoQuota } from "../options"
+import { meterOptions, whyNoBalance, whyNoQuota } from "../options"
 import type { NextCycle, Request, RequestedPlan, Standing } from "./next-cycle"
 import { cycleOf } from "./opening"
 
@@ -38,6 +38,10 @@ export async function checkTerms(
 ): Promise<void> {
   const [problem] = termsProblems(whole, (meter) => meterOptions(context.options, meter).aggregation)
   if (problem) throw refusal([field, ...problem.path], problem.message)
+  for (const { path, meter } of guardedMeters(whole)) {
+    const message = whyNoBalance(context.options, meter, await context.log.sinkOf(sql, meter))
+    if (message) throw refusal([field, ...path], message)
+  }
   await checkQuotaMeters(
     context,
     sql,
