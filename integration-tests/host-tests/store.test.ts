@@ -84,7 +84,13 @@ it("gives customers their own quotas, days and amount so far", async () => {
     plan: "basic",
     quotas: [expect.objectContaining({ meter: "sms", used: 3, limit: 10, remaining: 7 })],
     meters: [{ meter: "sms", unit: "messages", decimals: 0, days: [{ day, total: 3 }] }],
-    amount: { currency: "usd", total: 512 },
+    amount: {
+      currency: "usd",
+      total: 512,
+      lines: [{ type: "base", amount: 500 }, expect.objectContaining({ amount: 12 })],
+    },
+    balance: null,
+    spendLimit: null,
   })
   expect(headers.get("cache-control")).toContain("no-store")
   expect((await ask(tokens.visitor)).body).toMatchObject({

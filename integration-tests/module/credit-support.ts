@@ -17,7 +17,11 @@ export function customerOf(ledger: Ledger & { usage: UsageModuleService }, subje
     ...life,
     balance,
     remaining: async (day: string) => (await balance(day)).credits.map(({ remaining }) => remaining),
-    grant: async (day: string, amount: number, { until = "", ...more }: Record<string, unknown> & { until?: string } = {}) =>
+    grant: async (
+      day: string,
+      amount: number,
+      { until = "", ...more }: Record<string, unknown> & { until?: string } = {},
+    ) =>
       (await life.at(day)).grantCredit({
         subject,
         amount,
@@ -26,6 +30,7 @@ export function customerOf(ledger: Ledger & { usage: UsageModuleService }, subje
         ...(until && { expiresAt: on(until) }),
         ...more,
       }),
-    consume: (quantity: number, more = {}) => ledger.usage.consume({ subject, meter: "api", quantity, ...more }),
+    consume: (quantity: number, more = {}) =>
+      ledger.usage.consume({ subject, meter: "api", quantity, ...more }),
   }
 }

@@ -29,13 +29,20 @@ describe("a granted credit", () => {
   it("is granted once for each key, and refuses what makes no sense", async () => {
     const customer = await subscribed("keys", "metered")
     const first = await customer.grant("04-02", 100, { idempotencyKey: "k", currency: "USD" })
-    expect(first).toMatchObject({ duplicate: false, status: "active", remaining: 100, appliesFrom: on("04-02") })
+    expect(first).toMatchObject({
+      duplicate: false,
+      status: "active",
+      remaining: 100,
+      appliesFrom: on("04-02"),
+    })
     expect(await customer.grant("04-05", 100, { idempotencyKey: "k", effectiveAt: on("04-02") })).toEqual({
       ...first,
       duplicate: true,
     })
     await expect(customer.grant("04-05", 101, { idempotencyKey: "k" })).rejects.toThrow("already granted")
-    await expect(customer.grant("04-05", 1, { effectiveAt: on("04-04") })).rejects.toThrow("effectiveAt: is in the past")
+    await expect(customer.grant("04-05", 1, { effectiveAt: on("04-04") })).rejects.toThrow(
+      "effectiveAt: is in the past",
+    )
     await expect(customer.grant("04-05", 1, { until: "04-05" })).rejects.toThrow("expiresAt: must be after")
     await expect(customer.grant("04-05", 1.5)).rejects.toThrow("amount: must be a whole number")
     await expect(ledger.usage.voidCredit({ creditId: "ucrd_none" })).rejects.toThrow("No credit has the id")
@@ -102,8 +109,15 @@ describe("a granted credit", () => {
     const { id: creditId } = await customer.grant("04-01", 100)
     await customer.use("04-02", 40)
     const part = { creditId, amount: 25, idempotencyKey: "refund" }
-    expect(await (await customer.at("04-03")).voidCredit(part)).toMatchObject({ taken: 25, credit: { remaining: 35 } })
-    expect(await ledger.usage.voidCredit(part)).toMatchObject({ taken: 25, duplicate: true, credit: { remaining: 35 } })
+    expect(await (await customer.at("04-03")).voidCredit(part)).toMatchObject({
+      taken: 25,
+      credit: { remaining: 35 },
+    })
+    expect(await ledger.usage.voidCredit(part)).toMatchObject({
+      taken: 25,
+      duplicate: true,
+      credit: { remaining: 35 },
+    })
     await customer.use("04-04", 5)
     expect(await (await customer.at("04-05")).voidCredit({ creditId })).toMatchObject({
       taken: 30,
@@ -239,7 +253,10 @@ describe("a bill with credits", () => {
     await customer.bills("05-01")
     expect(await ledger.usage.checkRollups()).toMatchObject({ wrongBalances: [] })
     await ledger.sql("delete from usage_credit_draw where subject_id = usage_subject_id('checked')")
-    expect(await ledger.usage.checkRollups({ repair: true })).toMatchObject({ wrongBalances: ["checked"], repaired: true })
+    expect(await ledger.usage.checkRollups({ repair: true })).toMatchObject({
+      wrongBalances: ["checked"],
+      repaired: true,
+    })
     expect(await customer.balance("05-02")).toMatchObject({ available: 40 })
   })
 })

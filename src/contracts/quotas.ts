@@ -22,10 +22,10 @@ const count = input.quantity.nonnegative("must not be negative")
  * A decision names its one event's fields itself, or has `events` in their place. `schema` describes both forms, and
  * `parse` gives the second.
  */
-function decisionInput<Call extends z.ZodRawShape, Event extends z.ZodRawShape & { quantity: z.ZodType<number> }>(
-  call: Call,
-  event: Event,
-) {
+function decisionInput<
+  Call extends z.ZodRawShape,
+  Event extends z.ZodRawShape & { quantity: z.ZodType<number> },
+>(call: Call, event: Event) {
   const events = z
     .array(input.inputObject({ ...event, quantity: count }), "must be an array")
     .min(1, "must hold an event")

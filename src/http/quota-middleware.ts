@@ -73,7 +73,9 @@ function refuse(res: MedusaResponse, decision: QuotaDecision, quantity: number):
     const message = "There is not enough credit for this."
     res.status(402).json({ type: "insufficient_credit", message, ...decision.balance })
   } else if (decision.reason === "spend_limit") {
-    res.status(402).json({ type: "spend_limit", message: "This would pass the spend limit.", ...decision.spendLimit })
+    res
+      .status(402)
+      .json({ type: "spend_limit", message: "This would pass the spend limit.", ...decision.spendLimit })
   } else if (decision.reason === "unavailable") {
     res.set("Retry-After", String(RETRY_AFTER_SECONDS))
     res.status(503).json({ type: "unavailable", message: "The quota cannot be checked. Try again shortly." })

@@ -24,7 +24,13 @@ export const QuotaState = z.object({
 })
 export type QuotaState = z.infer<typeof QuotaState>
 
-export const RefusalReason = z.enum(["limit_reached", "key_reused", "no_plan", "unavailable", ...MONEY_REFUSALS])
+export const RefusalReason = z.enum([
+  "limit_reached",
+  "key_reused",
+  "no_plan",
+  "unavailable",
+  ...MONEY_REFUSALS,
+])
 export type RefusalReason = z.infer<typeof RefusalReason>
 
 /** The figures are those of the tightest quota, and null when there is none. */
@@ -164,13 +170,17 @@ export function raise(account: Account, quantity: number): void {
 
 /** The answer to a call, from the accounts as it left them. */
 export function decisionOf(asks: Ask[], verdict: Verdict, key: string | null = null): QuotaDecision {
-  const quotas = asks.length === 1 ? quotaStates(asks[0].account) : asks.flatMap(({ account }) => quotaStates(account))
+  const quotas =
+    asks.length === 1 ? quotaStates(asks[0].account) : asks.flatMap(({ account }) => quotaStates(account))
   const asked = (meter: string): number => asks.find(({ account }) => account.meter === meter)!.quantity
   // A refusal is explained by the quota that goes on refusing longest, since that is when to come back.
   const [tightest] =
     verdict.reason === "limit_reached"
       ? quotas
-          .filter(({ meter, mode, remaining, exceeded }) => mode === "hard" && (exceeded || remaining < asked(meter)))
+          .filter(
+            ({ meter, mode, remaining, exceeded }) =>
+              mode === "hard" && (exceeded || remaining < asked(meter)),
+          )
           .sort(
             (left, right) =>
               Date.parse(right.resetsAt) - Date.parse(left.resetsAt) || left.remaining - right.remaining,

@@ -69,7 +69,10 @@ export function quotaMeters({
 
 /** The meter of every rate that stands under `prepaid` or a spend limit, those of a trial included. */
 export function guardedMeters(terms: Partial<Terms>): { path: TermsProblem["path"]; meter: string }[] {
-  const under = ({ prepaid, spendLimit, rates = [] }: Partial<Terms>, path: string[]): ReturnType<typeof guardedMeters> =>
+  const under = (
+    { prepaid, spendLimit, rates = [] }: Partial<Terms>,
+    path: string[],
+  ): ReturnType<typeof guardedMeters> =>
     prepaid || spendLimit !== undefined
       ? rates.map(({ meter }, index) => ({ path: [...path, "rates", index, "meter"], meter }))
       : []

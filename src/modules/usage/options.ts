@@ -134,7 +134,12 @@ export function meterOptions(options: MeterSettings, meter: string): MeterOption
 }
 
 /** Pass `storedIn` where it is known, since after a move the options are out of date. */
-function whyNotInPostgres(what: string, options: MeterSettings, meter: string, storedIn?: string): string | null {
+function whyNotInPostgres(
+  what: string,
+  options: MeterSettings,
+  meter: string,
+  storedIn?: string,
+): string | null {
   const sink = storedIn && storedIn !== POSTGRES_SINK ? storedIn : meterOptions(options, meter).sink
   return sink === POSTGRES_SINK ? null : `${what} need the Postgres sink, and "${meter}" lives in "${sink}"`
 }

@@ -1155,10 +1155,11 @@ create trigger usage_log_queue_threshold_checks after insert on usage_log
   referencing new table as appended execute function usage_queue_threshold_checks();
 
 -- All that a quota decision needs, from one snapshot: a row is in a counter or in the inbox, never both.
+-- What belongs to the subject, and not to the meter, is null where the row before has the same subject.
 create or replace function usage_quota_facts(subjects text[], meters text[], locking boolean)
 returns table (
   now_ms bigint, subject_id integer, next_period_ms bigint, period json, counters text, reserved numeric,
-  has_cutoffs boolean, limits json, plans_revision text
+  has_cutoffs boolean, limits json, plans_revision text, wallet json
 ) language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -1185,9 +1186,9 @@ begin
   -- Each "exists" runs once, and spares a look-up for each subject where that feature is not in use.
   return query
     select instant, a.subject_id,
-      case when exists (select from usage_subscription) then
+      case when a.is_first and exists (select from usage_subscription) then
         (select next_ms from usage_subscription where subject_id = a.subject_id) end,
-      case when exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
+      case when a.is_first and exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
           'trial', trial, 'isVersion1', inputs is null, 'quotas', terms -> 'quotas')
        from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
        order by to_ms desc limit 1) end,
@@ -1203,12 +1204,18 @@ begin
        where subject_id = a.subject_id and meter_id = a.meter_id and expires_ms > instant and settled_ms is null)
       else 0 end,
       any_cutoff,
-      case when exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit,
+      case when a.is_first and exists (select from usage_limit) then (select json_build_object('quotas', quotas, 'spendLimit', spend_limit,
          'customerSpendLimit', customer_spend_limit)
        from usage_limit where subject_id = a.subject_id) end,
-      revision
+      revision,
+      case when a.is_first and exists (select from usage_wallet) then (
+        select json_build_object('stamp', stamp, 'transaction', pg_current_xact_id_if_assigned(), 'announced', announced,
+          'pending', case when exists (select from usage_reservation) or exists (select from usage_inbox)
+            then usage_pending_usage(subject_id, instant) end)
+        from usage_wallet where subject_id = a.subject_id) end
     from (
-      select subject, meter, coalesce(ids[position], usage_subject_id(subject)) as subject_id,
+      select subject, meter, subject is distinct from lag(subject) over () as is_first,
+        coalesce(ids[position], usage_subject_id(subject)) as subject_id,
         meter_ids[array_position(meter_names, meter collate "C")] as meter_id
       from unnest(subjects, meters) with ordinality as asked(subject, meter, position) offset 0
     ) a;

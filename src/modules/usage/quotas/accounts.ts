@@ -128,7 +128,9 @@ export async function metersWithQuotas(
   const [facts] = await readFacts(sql, [{ subject, meter: "" }], false)
   return [
     ...new Set(
-      limitsInForce(options, await plans.read(sql, facts.plansRevision), facts).quotas.map(({ meter }) => meter),
+      limitsInForce(options, await plans.read(sql, facts.plansRevision), facts).quotas.map(
+        ({ meter }) => meter,
+      ),
     ),
   ]
 }

@@ -47,7 +47,10 @@ export function asksOf({ uses }: Question, accountOf: (pair: Pair) => Account): 
 }
 
 /** Quotas come first, since more money would not help a call that one of them refuses. */
-export function weigh({ uses }: Question, { asks, purse, now }: Position): { verdict: Verdict; quote?: Quote } {
+export function weigh(
+  { uses }: Question,
+  { asks, purse, now }: Position,
+): { verdict: Verdict; quote?: Quote } {
   const verdict = judgeAll(asks)
   if (verdict.reason || !purse) return { verdict }
   const quote = purse.quote(uses, now)

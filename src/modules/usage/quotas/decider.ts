@@ -95,11 +95,19 @@ export class Decider {
 
   private async decideAndStore(sql: Sql, claims: Claim[]): Promise<Decided> {
     const { context } = this
-    const { now, of, all } = await lockAccounts(context, sql, claims.flatMap(({ uses }) => uses))
+    const { now, of, all } = await lockAccounts(
+      context,
+      sql,
+      claims.flatMap(({ uses }) => uses),
+    )
     const purses = await this.purses.open(sql, all, true)
     const taken = await this.takenBefore(sql, claims)
     const outcomes = claims.map((claim) => {
-      const outcome = decide(claim, { asks: asksOf(claim, of), purse: purses.get(claim.subject)?.purse, now }, taken)
+      const outcome = decide(
+        claim,
+        { asks: asksOf(claim, of), purse: purses.get(claim.subject)?.purse, now },
+        taken,
+      )
       noteTaken(taken, claim, outcome)
       return outcome
     })
@@ -134,7 +142,10 @@ export class Decider {
     const now = this.context.database.clock.now()
     const seen = asksOf(claim, (pair) => lastSeen.account(pair, now))
     const refuse = (): Answer => ({
-      ...answerOf({ asks: seen, purse: undefined, now }, { reason: "unavailable", exceeded: false, duplicate: false }),
+      ...answerOf(
+        { asks: seen, purse: undefined, now },
+        { reason: "unavailable", exceeded: false, duplicate: false },
+      ),
       degraded: true,
     })
     if (claim.uses.some((use) => lastSeen.denies(use))) return refuse()

@@ -79,7 +79,11 @@ function termsInForce(plans: Plans, facts: Facts): Partial<Terms> {
 }
 
 /** `money` is there only if the subject has had a credit, or has a prepaid plan or a spend limit. */
-export function limitsInForce(options: UsageOptions, plans: Plans, facts: Facts): { quotas: Quota[]; money?: MoneyFacts } {
+export function limitsInForce(
+  options: UsageOptions,
+  plans: Plans,
+  facts: Facts,
+): { quotas: Quota[]; money?: MoneyFacts } {
   const terms = termsInForce(plans, facts)
   const isVersion1 = runningOf(facts)?.isVersion1
   const own = isVersion1 ? null : facts.limits
@@ -90,5 +94,8 @@ export function limitsInForce(options: UsageOptions, plans: Plans, facts: Facts)
   const spendLimit = spendLimitInForce(terms, own)
   if (isVersion1 || (!wallet && !terms.prepaid && spendLimit === null)) return { quotas }
   const pending = wallet?.pending ?? []
-  return { quotas, money: { now, subjectId, plansRevision, wallet, pending, spendLimit, onFailure: terms.onFailure } }
+  return {
+    quotas,
+    money: { now, subjectId, plansRevision, wallet, pending, spendLimit, onFailure: terms.onFailure },
+  }
 }

@@ -120,7 +120,10 @@ export class LastSeen {
     if (quotas.some(({ meter, onFailure }) => meter === pair.meter && onFailure === "deny")) return true
     const seen = this.purses.get(pair.subject)
     if (seen) return seen.onFailure === "deny" && seen.purse.guards(pair.meter)
-    return this.mayHaveMoney(pair) && this.plans.lastRead.allTerms.some((terms) => deniesSpending(terms, pair.meter))
+    return (
+      this.mayHaveMoney(pair) &&
+      this.plans.lastRead.allTerms.some((terms) => deniesSpending(terms, pair.meter))
+    )
   }
 
   settle(reservationId: string, events: KeyedEvent[], now: number): void {
@@ -138,7 +141,11 @@ export class LastSeen {
     const subject = hold?.subject ?? events[0]?.subject
     const purse = subject === undefined ? undefined : this.purseOffline(subject, now)
     if (!purse) return
-    purse.settle(hold?.uses ?? [], events.filter((event) => event.subject === subject), now)
+    purse.settle(
+      hold?.uses ?? [],
+      events.filter((event) => event.subject === subject),
+      now,
+    )
     this.changePurse(subject!, purse)
   }
 

@@ -30,7 +30,11 @@ export async function metersWithOwnLimits(sql: Sql): Promise<string[]> {
 }
 
 /** A limit has to be followed from call to call, which some rates and sinks do not allow. */
-async function checkSpendLimit({ options, log }: Context, sql: Sql, terms: Partial<Terms> | null): Promise<void> {
+async function checkSpendLimit(
+  { options, log }: Context,
+  sql: Sql,
+  terms: Partial<Terms> | null,
+): Promise<void> {
   for (const { meter, model } of terms?.rates ?? []) {
     const isVolume = model === "volume" && meterOptions(options, meter).aggregation === "sum"
     const problem = isVolume
@@ -77,7 +81,11 @@ export class OwnLimits {
       const running = await runningPeriod(sql, subjectId, now)
       if (spendLimit != null || customerSpendLimit != null) {
         const plans = await this.context.plans.read(sql)
-        await checkSpendLimit(this.context, sql, (running?.inputs && plans.termsOfPeriod(running)) ?? plans.defaultTerms)
+        await checkSpendLimit(
+          this.context,
+          sql,
+          (running?.inputs && plans.termsOfPeriod(running)) ?? plans.defaultTerms,
+        )
         await stampWallets(sql, [subjectId])
       }
       return { subject, ...after, appliesFrom: iso(running && !running.inputs ? running.to : now) }

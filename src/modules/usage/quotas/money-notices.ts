@@ -24,8 +24,17 @@ function dueNotices(subject: string, purse: Purse, announced: string[]): (Messag
   const due: (Message & { mark: string })[] = []
 
   const left = ceiling - used.cost.whole
-  if (newestCredit && left * 100 <= newestCredit.amount * LOW_PERCENT && !announced.includes(newestCredit.id)) {
-    const data: CreditLow = { subject, currency, available: prepaid ? left : Math.max(0, left), creditId: newestCredit.id }
+  if (
+    newestCredit &&
+    left * 100 <= newestCredit.amount * LOW_PERCENT &&
+    !announced.includes(newestCredit.id)
+  ) {
+    const data: CreditLow = {
+      subject,
+      currency,
+      available: prepaid ? left : Math.max(0, left),
+      creditId: newestCredit.id,
+    }
     due.push({ name: UsageEvents.CREDIT_LOW, data, mark: newestCredit.id })
   }
 
@@ -41,7 +50,11 @@ function dueNotices(subject: string, purse: Purse, announced: string[]): (Messag
 }
 
 /** Puts the notices that these locked subjects are due in the outbox, and returns whether there was one. */
-export async function announceMoney({ outbox }: Context, transaction: Sql, opened: Map<string, OpenPurse>): Promise<boolean> {
+export async function announceMoney(
+  { outbox }: Context,
+  transaction: Sql,
+  opened: Map<string, OpenPurse>,
+): Promise<boolean> {
   const messages: Message[] = []
   const wallets: { subjectId: number; marks: string[] }[] = []
   for (const [subject, { purse, money }] of opened) {
@@ -49,7 +62,10 @@ export async function announceMoney({ outbox }: Context, transaction: Sql, opene
     const due = dueNotices(subject, purse, announced)
     if (due.length === 0) continue
     messages.push(...due.map(({ name, data }) => ({ name, data })))
-    wallets.push({ subjectId: money.subjectId!, marks: [...announced, ...due.map(({ mark }) => mark)].slice(-MARKS_KEPT) })
+    wallets.push({
+      subjectId: money.subjectId!,
+      marks: [...announced, ...due.map(({ mark }) => mark)].slice(-MARKS_KEPT),
+    })
   }
   if (messages.length === 0) return false
   await saveAnnounced(transaction, wallets)
@@ -57,12 +73,23 @@ export async function announceMoney({ outbox }: Context, transaction: Sql, opene
   return true
 }
 
-async function review(context: Context, purses: Purses, wallets: { id: number; subject: string }[]): Promise<null[]> {
+async function review(
+  context: Context,
+  purses: Purses,
+  wallets: { id: number; subject: string }[],
+): Promise<null[]> {
   const opened = await context.database.appends.transaction(async (sql) => {
-    const { all } = await lockAccounts(context, sql, wallets.map(({ subject }) => ({ subject, meter: "" })))
+    const { all } = await lockAccounts(
+      context,
+      sql,
+      wallets.map(({ subject }) => ({ subject, meter: "" })),
+    )
     const opened = await purses.open(sql, all, true)
     await announceMoney(context, sql, opened)
-    await markReviewed(sql, wallets.map(({ id }) => id))
+    await markReviewed(
+      sql,
+      wallets.map(({ id }) => id),
+    )
     return opened
   })
   purses.keep(opened, new Set())
@@ -76,13 +103,22 @@ export async function reviewWallets(context: Context, purses: Purses): Promise<b
   const foundAny = page.length > 0
   for (; page.length > 0; page = await unreviewedWallets(checks, page.at(-1)!.id, AT_ONCE)) {
     const erased = page.filter(({ subject }) => subject === null)
-    if (erased.length > 0) await markReviewed(context.database.writes, erased.map(({ id }) => id))
+    if (erased.length > 0)
+      await markReviewed(
+        context.database.writes,
+        erased.map(({ id }) => id),
+      )
     const named = page.filter((wallet): wallet is { id: number; subject: string } => wallet.subject !== null)
     if (named.length === 0) continue
     // A subject that is busy, or whose balance cannot be worked out, stays unreviewed and holds up no other.
     await isolate<(typeof named)[number], unknown>(
       named,
-      (some) => aroundBusy(some, (wallet) => [wallet], (free) => review(context, purses, free)),
+      (some) =>
+        aroundBusy(
+          some,
+          (wallet) => [wallet],
+          (free) => review(context, purses, free),
+        ),
       (error) => !isUnavailable(error),
       (_, error) => context.errors.note("Checking a balance", error),
     )

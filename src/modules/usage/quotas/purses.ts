@@ -47,13 +47,20 @@ export class Purses {
       const seen = this.lastSeen.purse(subject)
       const budget = seen?.purse.budget
       const isCurrent =
-        budget && money.wallet && contains(budget.valid, money.now) && seen.version === versionOf(money, money.wallet.stamp, budget)
+        budget &&
+        money.wallet &&
+        contains(budget.valid, money.now) &&
+        seen.version === versionOf(money, money.wallet.stamp, budget)
       if (isCurrent) opened.set(subject, { purse: purseOf(budget, money), money, isCurrent, canKeep: true })
       else stale.set(subject, money)
     }
     if (stale.size === 0) return opened
 
-    if (locked) await stampWallets(sql, [...stale.values()].flatMap(({ wallet, subjectId }) => (wallet ? [] : subjectId!)))
+    if (locked)
+      await stampWallets(
+        sql,
+        [...stale.values()].flatMap(({ wallet, subjectId }) => (wallet ? [] : subjectId!)),
+      )
     for (const [subject, purse] of await this.load(sql, stale)) opened.set(subject, purse)
     return opened
   }
@@ -83,19 +90,33 @@ export class Purses {
     const all = [...wanted.values()]
     const plans = await catalogue.read(sql, all[0].plansRevision)
     const now = Math.max(...all.map((money) => money.now))
-    const stored = await readBooks(sql, all.flatMap(({ subjectId }) => subjectId ?? []), now)
+    const stored = await readBooks(
+      sql,
+      all.flatMap(({ subjectId }) => subjectId ?? []),
+      now,
+    )
     const byId = new Map<number | null, StoredBook>(stored.map((book) => [book.subjectId, book]))
     const external = log.sinkIds.length > 1 ? await log.externalMeters(sql) : new Set<string>()
 
     const found = [...wanted].flatMap(([subject, money]) => {
       const book = { ...(byId.get(money.subjectId) ?? NO_BOOK), subject }
-      const terms = [plans.defaultTerms, ...book.periods.map((period) => period.terms && plans.termsOfPeriod(period))]
+      const terms = [
+        plans.defaultTerms,
+        ...book.periods.map((period) => period.terms && plans.termsOfPeriod(period)),
+      ]
       // Another sink's appends stamp no wallet, and no decision waits for that sink just to report a balance.
-      const isElsewhere = external.size > 0 && terms.some((one) => one?.rates?.some(({ meter }) => external.has(meter)))
+      const isElsewhere =
+        external.size > 0 && terms.some((one) => one?.rates?.some(({ meter }) => external.has(meter)))
       const isGuarded = money.spendLimit !== null || terms.some((one) => one?.prepaid)
       return isElsewhere && !isGuarded ? [] : { subject, money, book, canKeep: !isElsewhere }
     })
-    const records = await readRecords(this.context, sql, plans, found.map(({ book }) => book), now)
+    const records = await readRecords(
+      this.context,
+      sql,
+      plans,
+      found.map(({ book }) => book),
+      now,
+    )
 
     return found.flatMap(({ subject, money: given, book, canKeep }, index): [string, OpenPurse][] => {
       // The facts have pending usage only where there is a wallet already.

@@ -25,7 +25,12 @@ import type { Purses } from "./purses"
 type Given = { subject: string; events: { meter: string; quantity: number; properties?: string | null }[] }
 
 function questionOf({ subject, events }: Given): Question {
-  const uses = events.map(({ meter, quantity, properties }) => ({ subject, meter, quantity, properties: properties ?? "" }))
+  const uses = events.map(({ meter, quantity, properties }) => ({
+    subject,
+    meter,
+    quantity,
+    properties: properties ?? "",
+  }))
   return { subject, uses }
 }
 
@@ -69,7 +74,10 @@ export class Quotas {
     const request = parseReserve(input)
     const { subject, events, ttlMs, idempotencyKey } = request
     const key = idempotencyKey ? reservationKey(events[0].meter, subject, idempotencyKey) : null
-    const answer = await this.claim({ ...questionOf(request), key, id: idOf("ursv", randomUUID()), ttlMs }, [])
+    const answer = await this.claim(
+      { ...questionOf(request), key, id: idOf("ursv", randomUUID()), ttlMs },
+      [],
+    )
     return { reservationId: null, expiresAt: null, ...answer }
   }
 
@@ -82,7 +90,11 @@ export class Quotas {
     const { context, lastSeen } = this
     await this.flushFor(questions)
     const found = await ifReachable(context, async () => {
-      const accounts = await reviewAccounts(context, context.database.checks, questions.flatMap(({ uses }) => uses))
+      const accounts = await reviewAccounts(
+        context,
+        context.database.checks,
+        questions.flatMap(({ uses }) => uses),
+      )
       const purses = await this.purses.peek(context.database.checks, accounts)
       return { accounts: new Map(accounts.map((account) => [pairId(account), account])), purses }
     })
@@ -90,7 +102,10 @@ export class Quotas {
 
     const clock = context.database.clock.now()
     return questions.map((question) => {
-      const asks = asksOf(question, (pair) => found?.accounts.get(pairId(pair)) ?? lastSeen.account(pair, clock))
+      const asks = asksOf(
+        question,
+        (pair) => found?.accounts.get(pairId(pair)) ?? lastSeen.account(pair, clock),
+      )
       const open = found?.purses.get(question.subject)
       const purse = found ? open?.purse : lastSeen.purseOffline(question.subject, clock)
       const position = { asks, purse, now: open?.money.now ?? clock }
@@ -109,7 +124,9 @@ export class Quotas {
     const pairs = questions.flatMap(({ uses }) => uses)
     const subjects = new Set(pairs.map(({ subject }) => subject))
     const meters = new Set(pairs.map(({ meter }) => meter))
-    const paying = new Set(pairs.filter((pair) => this.lastSeen.mayHaveMoney(pair)).map(({ subject }) => subject))
+    const paying = new Set(
+      pairs.filter((pair) => this.lastSeen.mayHaveMoney(pair)).map(({ subject }) => subject),
+    )
     const isBack = (): Promise<unknown> => ifReachable(this.context, () => databaseNow(database.checks))
     for (const flusher of all) {
       // Usage on any meter in Postgres can bear on a balance or a spend limit.

@@ -72,7 +72,8 @@ export class Settlements {
     const request = { ...prepared, reservationId: given.reservationId }
     const stored = await this.store(request, request.events)
     const { statuses, alreadySettled } = stored ?? (await this.offline(request))
-    if (!alreadySettled) this.lastSeen.settle(request.reservationId, prepared.events, this.context.database.clock.now())
+    if (!alreadySettled)
+      this.lastSeen.settle(request.reservationId, prepared.events, this.context.database.clock.now())
     return { ...recordResult(prepared, statuses), alreadySettled, degraded: !stored }
   }
 

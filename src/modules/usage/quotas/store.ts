@@ -23,7 +23,16 @@ export async function findHolds(sql: Sql, keys: string[]): Promise<StoredHold[]>
 export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: number })[]): Promise<void> {
   if (holds.length === 0) return
   const rows = holds.flatMap(({ id, subjectId, expiresAt, key, uses }) =>
-    uses.map(({ meter, quantity, properties }, part) => ({ id, part, subjectId, meter, quantity, properties, expiresAt, key: part === 0 ? key : null })),
+    uses.map(({ meter, quantity, properties }, part) => ({
+      id,
+      part,
+      subjectId,
+      meter,
+      quantity,
+      properties,
+      expiresAt,
+      key: part === 0 ? key : null,
+    })),
   )
   await transaction.query("select usage_meter_ids($1)", [[...new Set(rows.map(({ meter }) => meter))]])
   await transaction.query(

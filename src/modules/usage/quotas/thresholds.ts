@@ -14,7 +14,10 @@ const PAIRS_IN_A_PAGE = 10_000
  * A trigger on the log queues the checks, so any process can do those that another has left.
  */
 export class ThresholdWatch {
-  constructor(private readonly context: Context, private readonly purses: Purses) {}
+  constructor(
+    private readonly context: Context,
+    private readonly purses: Purses,
+  ) {}
 
   /** Meters that have a counter are watched too: an override may be their only quota. */
   async findMeters(): Promise<void> {

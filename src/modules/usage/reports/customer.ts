@@ -41,7 +41,11 @@ export class CustomerView {
       const { unit = null, decimals = 0 } = meterOptions(options, meter)
       if (days.length > 0) meters.push({ meter, unit, decimals, days })
     }
-    const amount = preview && { currency: preview.currency, total: preview.total, lines: preview.lines.filter((line) => !isBlank(line)) }
+    const amount = preview && {
+      currency: preview.currency,
+      total: preview.total,
+      lines: preview.lines.filter((line) => !isBlank(line)),
+    }
     return { ...window, plan: period?.plan ?? null, quotas, meters, amount, balance, spendLimit }
   }
 }

@@ -47,7 +47,16 @@ export class Subjects {
     const funds = (await this.purses.peek(database.reads, accounts)).get(subject)?.purse.funds()
     const spendLimit = funds?.spendLimit ?? null
     if (subjectId === null)
-      return { subject, subscription: null, period: null, preview: null, quotas, limits: null, balance: null, spendLimit }
+      return {
+        subject,
+        subscription: null,
+        period: null,
+        preview: null,
+        quotas,
+        limits: null,
+        balance: null,
+        spendLimit,
+      }
 
     const running = await runningPeriod(database.reads, subjectId, now)
     const priced = running && !running.erased && (running.terms ?? plans.lastRead.defaultTerms)
