@@ -1,4 +1,4 @@
-// Writes what this version stores, for every later version to open: tsx scripts/write-release-fixture.ts 0.1.0
+// Writes what this version stores, for every later version to open: tsx scripts/write-release-fixture.ts 0.2.0
 import {
   cpSync,
   createWriteStream,
@@ -11,7 +11,7 @@ import {
 import { tmpdir } from "node:os"
 import path from "node:path"
 import { pipeline } from "node:stream/promises"
-import type { UsageModuleService, UsagePluginOptions } from "../src/modules/usage"
+import type { TermsInput, UsageModuleService, UsagePluginOptions } from "../src/modules/usage"
 import { meterTable } from "../src/modules/usage"
 import { hashFiles } from "../integration-tests/harness/cache"
 import { run } from "../integration-tests/harness/child"
@@ -22,7 +22,11 @@ import { ensurePostgresBin } from "../integration-tests/harness/postgres/binarie
 
 const options = {
   flushIntervalMs: 600_000,
-  meters: { seats: { aggregation: "max" }, users: { aggregation: "unique", property: "user" } },
+  meters: {
+    storage: { aggregation: "time_weighted" },
+    seats: { aggregation: "max" },
+    users: { aggregation: "unique", property: "user" },
+  },
   billing: { closeDelayMs: 0 },
   plans: {
     pro: {
@@ -46,8 +50,48 @@ const options = {
 } satisfies UsagePluginOptions
 
 const subject = "cus_żółw"
+const prepayer = "cus_prepayer"
 const march = { from: "2026-03-01T00:00:00.000Z", to: "2026-04-01T00:00:00.000Z" }
 const NOW = "2026-04-02T00:00:00.000Z"
+
+/** A second subject, whose plan is in the database and changes under it, and who has credits and a level. */
+async function startPrepayer(usage: UsageModuleService): Promise<void> {
+  const rates = [
+    { meter: "tokens", where: { model: "small" }, unitAmount: 2 },
+    { meter: "storage", unitAmount: 10 },
+  ]
+  const terms = {
+    currency: "usd",
+    baseAmount: 900,
+    baseTiming: "advance",
+    discountPercent: 10,
+    included: { amount: 50 },
+    rates,
+  } satisfies TermsInput
+  await usage.savePlan({ name: "saved", terms })
+  await usage.subscribe({ subject: prepayer, plan: "saved" })
+  await usage.savePlan({
+    name: "saved",
+    terms: { ...terms, rates: [...rates, { meter: "tokens", unitAmount: 5 }] },
+    existing: "keep",
+  })
+  await usage.grantCredit({
+    subject: prepayer,
+    amount: 500,
+    currency: "usd",
+    paid: true,
+    idempotencyKey: "bought",
+  })
+  await usage.setLimits({ subject: prepayer, spendLimit: 10_000 })
+  await usage.record(
+    ["tokens", "storage"].map((meter) => ({
+      meter,
+      subject: prepayer,
+      quantity: 40,
+      occurredAt: "2026-03-10T00:00:00Z",
+    })),
+  )
+}
 
 async function makeHistory(usage: UsageModuleService, url: string): Promise<void> {
   const stopClock = (instant: string): Promise<unknown> =>
@@ -57,6 +101,7 @@ async function makeHistory(usage: UsageModuleService, url: string): Promise<void
     )
   await stopClock(march.from)
   for (const one of [subject, "cus_erased"]) await usage.subscribe({ subject: one, plan: "pro" })
+  await startPrepayer(usage)
   const { keys } = await usage.record(
     Array.from({ length: 24 }, (_, n) => ({
       meter: ["tokens", "seats", "users"][n % 3],
@@ -91,14 +136,18 @@ async function main(version: string): Promise<void> {
   await makeHistory(usage, database.url)
 
   const { results } = await usage.listResults()
+  const balances = { [prepayer]: await usage.getBalance({ subject: prepayer }) }
+  const { plans } = await usage.listPlans()
   const snapshots = []
   for (const meter of ["tokens", "seats", "users"])
     snapshots.push(await usage.aggregate({ meter, subject, ...march }))
   const { periodId } = results.find((result) => result.subject === subject)!
-  await pipeline(
-    await usage.exportEvidence(periodId),
-    createWriteStream(path.join(folder, "evidence.ndjson")),
-  )
+  const withCredits = results.find((result) => result.subject === prepayer)!.periodId
+  for (const [file, id] of [
+    ["evidence.ndjson", periodId],
+    ["evidence-credits.ndjson", withCredits],
+  ])
+    await pipeline(await usage.exportEvidence(id), createWriteStream(path.join(folder, file)))
 
   // Left unflushed: a row in the inbox of a metered table, and an event in the journal.
   const metered = meterTable({ table: "calls", meter: "calls", subject: "customer" })
@@ -130,7 +179,7 @@ async function main(version: string): Promise<void> {
   const migrations = Object.fromEntries(
     readdirSync(MIGRATIONS).map((file) => [file, hashFiles(MIGRATIONS, [path.join(MIGRATIONS, file)])]),
   )
-  const expected = { migrations, options, subject, results, snapshots, queued }
+  const expected = { migrations, options, subject, results, snapshots, balances, plans, queued }
   writeFileSync(path.join(folder, "expected.json"), `${JSON.stringify(expected, null, 2)}\n`)
   await stop()
   rmSync(journalDir, { recursive: true })

@@ -12,7 +12,16 @@ const RELEASES = path.resolve(__dirname, "../releases")
 
 describe.each(readdirSync(RELEASES))("what release %s stored", (version) => {
   const read = (file) => readFileSync(path.join(RELEASES, version, file), "utf8")
-  const { migrations, options, subject, results, snapshots, queued } = JSON.parse(read("expected.json"))
+  const {
+    migrations,
+    options,
+    subject,
+    results,
+    snapshots,
+    balances = {},
+    plans = [],
+    queued,
+  } = JSON.parse(read("expected.json"))
   const journalDir = mkdtempSync(path.join(tmpdir(), "usage-release-"))
   let database
   let module: RunningModule
@@ -51,11 +60,16 @@ describe.each(readdirSync(RELEASES))("what release %s stored", (version) => {
     expect((await module.usage.checkRollups()).wrongHours).toBe(0)
   })
 
-  test("has evidence that still verifies", async () => {
-    expect(await verifyEvidence(read("evidence.ndjson").trimEnd().split("\n"))).toMatchObject({
-      ok: true,
-      problems: [],
-    })
+  const evidenceFiles = readdirSync(path.join(RELEASES, version)).filter((file) => file.endsWith(".ndjson"))
+  test.each(evidenceFiles)("has %s, which still verifies", async (file) => {
+    expect(await verifyEvidence(read(file).trimEnd().split("\n"))).toMatchObject({ ok: true, problems: [] })
+  })
+
+  // The first release had neither.
+  test.runIf(plans.length > 0)("gives the same plans and balances", async () => {
+    expect((await module.usage.listPlans()).plans).toEqual(plans)
+    for (const [subject, balance] of Object.entries(balances))
+      expect(await module.usage.getBalance({ subject })).toEqual(balance)
   })
 
   test("keeps its counters, keys, metered table and erasures", async () => {
