@@ -24,7 +24,14 @@ const prepaid = { plans: { prepaid: { currency: "usd", prepaid: true, rates } } 
 
 function callOf(subject: string, index: number) {
   const properties = { model: `model-${index % MODELS}` }
-  return { subject, events: METERS.map((meter, kind) => ({ meter, quantity: 100 + ((index * (kind + 7)) % 900), properties })) }
+  return {
+    subject,
+    events: METERS.map((meter, kind) => ({
+      meter,
+      quantity: 100 + ((index * (kind + 7)) % 900),
+      properties,
+    })),
+  }
 }
 
 async function subscribe({ usage }: Sides, subject: string): Promise<void> {
@@ -69,8 +76,20 @@ async function consume(bench: Bench, subjects: number): Promise<void> {
     const plain = await perSecond(plainCalls, () =>
       fromCallers(64, plainCalls, (index) => plainConsume(sides, callOf(subjectOf(index), index))),
     )
-    bench.report.add({ name: `${name}, against a one-meter quota`, unit: "calls/s", ours, other: oneMeter, target: 0.5 })
-    bench.report.add({ name: `${name}, against a locked balance row`, unit: "calls/s", ours, other: plain, target: 5 })
+    bench.report.add({
+      name: `${name}, against a one-meter quota`,
+      unit: "calls/s",
+      ours,
+      other: oneMeter,
+      target: 0.5,
+    })
+    bench.report.add({
+      name: `${name}, against a locked balance row`,
+      unit: "calls/s",
+      ours,
+      other: plain,
+      target: 5,
+    })
   }
   await mustHoldRows(sides.url, "usage_log", METERS.length * (warmUp + calls * bench.runs))
   await mustHoldRows(sides.url, "plain_event", METERS.length * plainCalls * bench.runs)
@@ -114,7 +133,13 @@ async function busyPeriod(bench: Bench): Promise<void> {
     for (let run = 0; run < bench.runs; run++) {
       const ours = await typicalMilliseconds(() => call("heavy"))
       const other = await typicalMilliseconds(() => call("light"))
-      bench.report.add({ name: `${name} with 1M events in the period, against 100`, unit: "ms", ours, other, target: 0.8 })
+      bench.report.add({
+        name: `${name} with 1M events in the period, against 100`,
+        unit: "ms",
+        ours,
+        other,
+        target: 0.8,
+      })
     }
   }
   await sides.close()

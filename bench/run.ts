@@ -3,6 +3,7 @@ import { parseArgs } from "node:util"
 import { query, startPostgres } from "../integration-tests/harness/postgres"
 import { billing } from "./billing"
 import { clickhouse } from "./clickhouse"
+import { credits } from "./credits"
 import { http } from "./http"
 import { files } from "./files"
 import { ingest, shapes } from "./ingest"
@@ -28,6 +29,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<void>> = {
   levels,
   billing,
   quotas,
+  credits,
   neighbours,
   http,
   files,

@@ -5,6 +5,7 @@ import { calendarWindow } from "../src/core/calendar"
 import { OPTIONS } from "./options"
 import { billMonth, leaveWorkToDo } from "./scenes/billing"
 import { tryToResetAQuota } from "./scenes/clear-history"
+import { runOutAndTopUp } from "./scenes/credits"
 import { recordUsage } from "./scenes/recording"
 import { heading, stageOn } from "./stage"
 
@@ -24,6 +25,7 @@ async function main(): Promise<void> {
   await recordUsage(stage, since, lastMonth)
   await billMonth(stage, since, lastMonth)
   await tryToResetAQuota(stage)
+  await runOutAndTopUp(stage)
 
   if (serve) {
     const disputed = await leaveWorkToDo(stage, lastMonth)

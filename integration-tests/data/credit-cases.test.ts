@@ -12,7 +12,11 @@ const expected = (given: string) =>
 
 describe.skipIf(!hasData)("the worked credits of other systems", () => {
   const plain = perCall(1)
-  const plans = { plain, prepaid: { ...plain, prepaid: true }, rolling: { ...plain, included: { amount: 1_000, periods: 2 } } }
+  const plans = {
+    plain,
+    prepaid: { ...plain, prepaid: true },
+    rolling: { ...plain, included: { amount: 1_000, periods: 2 } },
+  }
   const ledger = useLedger({ plans, billing: { closeDelayMs: 0 } })
 
   async function subscribed(subject: string, plan: keyof typeof plans) {
@@ -52,6 +56,8 @@ describe.skipIf(!hasData)("the worked credits of other systems", () => {
     await customer.use("04-02", 600)
     const { available } = await customer.balance("05-01")
     await customer.use("05-02", 300)
-    expect({ "at the second's start": available, remaining: await customer.remaining("05-03") }).toEqual(expected("periods: 2"))
+    expect({ "at the second's start": available, remaining: await customer.remaining("05-03") }).toEqual(
+      expected("periods: 2"),
+    )
   })
 })

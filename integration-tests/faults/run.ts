@@ -42,6 +42,7 @@ async function main(): Promise<boolean> {
 
   const { lost, countedTwice, strangers, wronglySetAside, misdated, totalOffBy } = report
   const broken = [lost, countedTwice, strangers, wronglySetAside, misdated, totalOffBy, unexpected.length]
+  broken.push(report.overspent, report.callsMiscounted, report.balanceOffBy)
   const passed = broken.every((count) => count === 0)
   log(passed ? "The log matches the clients' record." : "FAILED")
   return passed && (flags["skip-scenarios"] || scenariosPass())

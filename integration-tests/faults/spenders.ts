@@ -37,7 +37,9 @@ export class Spenders {
     private readonly hosts: () => Host[],
   ) {
     this.random = new Random(`${seed}/spenders`)
-    this.running = this.subscribe().then(() => Promise.all(Array.from({ length: SPENDERS }, () => this.spend())))
+    this.running = this.subscribe().then(() =>
+      Promise.all(Array.from({ length: SPENDERS }, () => this.spend())),
+    )
   }
 
   async stop(how: "finishing" | "aborted"): Promise<void> {
@@ -74,13 +76,24 @@ export class Spenders {
     while (this.state === "running") {
       const serial = ++this.calls
       const topUp = this.topUps.size
-      const call = { subject: SUBJECT, meter: METER, quantity: 1, properties: { serial }, idempotencyKey: `${serial}` }
+      const call = {
+        subject: SUBJECT,
+        meter: METER,
+        quantity: 1,
+        properties: { serial },
+        idempotencyKey: `${serial}`,
+      }
       const decision = await this.post<QuotaDecision>("/consume", call, () => this.inDoubt.add(serial))
       if (decision?.degraded) this.inDoubt.add(serial)
       else if (decision?.allowed) this.allowed.add(serial)
       if (decision?.reason === "insufficient_credit") {
         // Both spenders may send the same top-up, which must be granted once.
-        await this.post("/credits", { subject: SUBJECT, amount: TOP_UP, currency: "usd", idempotencyKey: `${topUp}` })
+        await this.post("/credits", {
+          subject: SUBJECT,
+          amount: TOP_UP,
+          currency: "usd",
+          idempotencyKey: `${topUp}`,
+        })
         this.topUps.add(topUp)
       }
       await sleep(100 + this.random.below(200))
@@ -90,7 +103,10 @@ export class Spenders {
   private async post<Answer>(path: string, body: object, onRetry?: () => void): Promise<Answer | null> {
     while (this.state !== "aborted") {
       const answer = await Promise.race([
-        this.random.pick(this.hosts())?.request("POST", `/admin/usage${path}`, body).catch(() => null),
+        this.random
+          .pick(this.hosts())
+          ?.request("POST", `/admin/usage${path}`, body)
+          .catch(() => null),
         sleep(GIVE_UP_AFTER_MS, null, { ref: false }),
       ])
       if (answer && answer.status < 300) return answer.body

@@ -9,6 +9,7 @@ import { Clients, FROM, METER, POISON } from "./clients"
 import { type Fault, KILLS, QUICK_FAULTS, type Scene, SLOW_FAULTS } from "./faults"
 import { fillCompileCache, Member, PATIENCE_MS, skewClocks } from "./fleet"
 import { Random } from "./random"
+import { type MoneyVerdict, Spenders } from "./spenders"
 import { POOL_SIZE, SURROUNDINGS } from "./surroundings"
 import { compare, type Verdict } from "./verdict"
 
@@ -29,14 +30,15 @@ export type Plan = {
   log?: (line: string) => void
 }
 
-export type Report = Verdict & {
-  acknowledged: number
-  retries: number
-  /** Answers that were neither an acknowledgement nor a 503 with Retry-After. */
-  unexpected: string[]
-  injected: Record<string, number>
-  throughPgBouncer: boolean
-}
+export type Report = Verdict &
+  MoneyVerdict & {
+    acknowledged: number
+    retries: number
+    /** Answers that were neither an acknowledgement nor a 503 with Retry-After. */
+    unexpected: string[]
+    injected: Record<string, number>
+    throughPgBouncer: boolean
+  }
 
 type Stage = Omit<Scene, "victim" | "random">
 
@@ -65,15 +67,22 @@ export async function runStorm(plan: Plan): Promise<Report> {
       const setup = { workerMode, withoutJournal: plan.withoutJournal ?? false } as const
       members.push(new Member(app, proxy, setup, members.length === 1 ? containerFolder : undefined))
     }
-    const clients = new Clients(plan.seed, () => members.flatMap(({ host }) => host ?? []))
+    const hosts = () => members.flatMap(({ host }) => host ?? [])
+    const clients = new Clients(plan.seed, hosts)
+    const spenders = new Spenders(plan.seed, hosts)
     cleanups.unshift(() =>
-      Promise.all([clients.stop("aborted"), ...members.map((member) => member.retire())]),
+      Promise.all([
+        clients.stop("aborted"),
+        spenders.stop("aborted"),
+        ...members.map((member) => member.retire()),
+      ]),
     )
 
     const stage = { app, cluster, pooler, clients, members }
     const work = async (): Promise<Report> => {
       const injected = await injectFaults(plan, stage)
-      const verdict = await settle(stage)
+      await spenders.stop("finishing")
+      const verdict = { ...(await settle(stage)), ...(await spenders.verdict(app.databaseUrl)) }
       const { acknowledged, retries, unexpected } = clients
       return { ...verdict, acknowledged, retries, unexpected, injected, throughPgBouncer: pooler !== null }
     }

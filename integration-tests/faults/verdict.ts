@@ -1,5 +1,5 @@
 import { query } from "../harness/postgres"
-import type { Clients } from "./clients"
+import { type Clients, METER } from "./clients"
 
 /** Less than any skew, and more than a busy process can be wrong about the database's clock. */
 const DATE_TOLERANCE_MS = 1_000
@@ -26,11 +26,12 @@ export async function compare(
 ): Promise<Verdict> {
   const serialsOf = async (sql: string): Promise<number[]> =>
     (await query(databaseUrl, `select to_json(array(${sql})) as serials`))[0].serials
-  const logged = await serialsOf("select quantity from usage_log")
+  const rows = `usage_log where meter_id = usage_meter_id('${METER}')`
+  const logged = await serialsOf(`select quantity from ${rows}`)
   const setAside = await serialsOf("select event->'quantity' from usage_problem where kind = 'set_aside'")
   const dates = await query(
     databaseUrl,
-    "select quantity::int, occurred_ms::float8, recorded_ms::float8 from usage_log",
+    `select quantity::int, occurred_ms::float8, recorded_ms::float8 from ${rows}`,
   )
   const distinct = new Set(logged)
   return {

@@ -15,4 +15,6 @@ it("runs the demo to its end, and each scene shows what it claims", async () => 
   ])
   expect(output).toMatch(/Clear history +0 +7 +84 +over the limit/)
   expect(output).toMatch(/erasing the account +0 +0 +0 +no counter/)
+  expect(output).toMatch(/20 calls at once +14 +6 +\$0.11 +insufficient_credit/)
+  expect(output).toMatch(/10 calls at once +10 +0 +\$3.76/)
 })

@@ -14,7 +14,11 @@ it("loses nothing and counts nothing twice through every kind of kill", limit, a
     wronglySetAside: 0,
     misdated: 0,
     totalOffBy: 0,
+    overspent: 0,
+    callsMiscounted: 0,
+    balanceOffBy: 0,
   })
+  expect(report.callsPaid).toBeGreaterThan(0)
   expect(report.unexpected).toEqual([])
   expect(report.acknowledged).toBeGreaterThanOrEqual(plan.events)
 })

@@ -46,7 +46,8 @@ export class CreditModel {
     old.to = now
     for (const { own, plan: its, month } of this.periods) {
       const ends = its.periods ? allowance > 0 : true
-      if (own && month === old.month && ends && own.voids.length === 0) own.voids.push({ at: now, amount: Infinity })
+      if (own && month === old.month && ends && own.voids.length === 0)
+        own.voids.push({ at: now, amount: Infinity })
     }
     this.open(now, old.month, plan, allowance)
   }
@@ -72,9 +73,17 @@ export class CreditModel {
       const amount = Math.max(drawn, this.amountOf(credit, draws))
       const voided = Math.min(amount - drawn, this.voided(credit, Math.min(now + 1, credit.to - 1)))
       const left = amount - drawn - voided
-      return { amount, drawn, voided, expired: now < credit.to ? 0 : left, remaining: now < credit.to ? left : 0 }
+      return {
+        amount,
+        drawn,
+        voided,
+        expired: now < credit.to ? 0 : left,
+        remaining: now < credit.to ? left : 0,
+      }
     })
-    const left = credits.filter((_, index) => this.credits[index].from <= now).reduce((sum, one) => sum + one.remaining, 0)
+    const left = credits
+      .filter((_, index) => this.credits[index].from <= now)
+      .reduce((sum, one) => sum + one.remaining, 0)
     return { available: left - overdraft, credits }
   }
 
@@ -82,12 +91,21 @@ export class CreditModel {
     const period: Period = { from, to: monthStart(month + 1), month, plan, closed: false }
     this.periods.push(period)
     if (included === 0) return
-    period.own = { amount: included, from, to: monthStart(month + (plan.periods ?? 1)), paid: false, voids: [], period }
+    period.own = {
+      amount: included,
+      from,
+      to: monthStart(month + (plan.periods ?? 1)),
+      paid: false,
+      voids: [],
+      period,
+    }
     this.credits.push(period.own)
   }
 
   private drawn(credit: Credit, draws: Draws, counts = (_: Period) => true) {
-    return [...draws].flatMap(([period, cents]) => (counts(period) ? cents : [])).filter((one) => one === credit).length
+    return [...draws]
+      .flatMap(([period, cents]) => (counts(period) ? cents : []))
+      .filter((one) => one === credit).length
   }
 
   private voided(credit: Credit, by: number) {
@@ -95,8 +113,13 @@ export class CreditModel {
   }
 
   private amountOf({ amount, period }: Credit, draws: Draws) {
-    const before = this.periods.filter((one) => period && one.own && one.month === period.month && one.from < period.from)
-    return Math.max(0, before.reduce((rest, { own }) => rest - this.drawn(own!, draws), amount))
+    const before = this.periods.filter(
+      (one) => period && one.own && one.month === period.month && one.from < period.from,
+    )
+    return Math.max(
+      0,
+      before.reduce((rest, { own }) => rest - this.drawn(own!, draws), amount),
+    )
   }
 
   private rate(period: Period, draws: Draws, now: number) {
@@ -107,15 +130,23 @@ export class CreditModel {
     const edges = [...new Set([period.from, ...cuts, period.to])].sort((a, b) => a - b)
     const costBy = (end: number) => {
       const own = this.events.filter(({ at }) => at >= period.from && at < end)
-      return Math.max(0, own.reduce((sum, { quantity }) => sum + quantity, 0)) * period.plan.price
+      return (
+        Math.max(
+          0,
+          own.reduce((sum, { quantity }) => sum + quantity, 0),
+        ) * period.plan.price
+      )
     }
-    const inOrder = offered.toSorted((a, b) => (a.to === b.to ? Number(a.paid) - Number(b.paid) : a.to - b.to))
+    const inOrder = offered.toSorted((a, b) =>
+      a.to === b.to ? Number(a.paid) - Number(b.paid) : a.to - b.to,
+    )
 
     const cents: Credit[] = []
     let uncovered = 0
     edges.slice(0, -1).forEach((start, index) => {
       const change = costBy(edges[index + 1]) - costBy(start)
-      for (let cent = 0; cent < -change; cent++) if (uncovered > 0) uncovered--
+      for (let cent = 0; cent < -change; cent++)
+        if (uncovered > 0) uncovered--
         else cents.pop()
       uncovered += Math.max(0, change)
       const canPay = (credit: Credit) => {

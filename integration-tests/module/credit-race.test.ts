@@ -13,7 +13,10 @@ const rates = [
   { meter: "output", unitAmount: 2 },
 ]
 const UNIT_COST = 3
-const options = { plans: { prepaid: { currency: "usd", prepaid: true, rates } }, billing: { closeDelayMs: 0 } }
+const options = {
+  plans: { prepaid: { currency: "usd", prepaid: true, rates } },
+  billing: { closeDelayMs: 0 },
+}
 const ledger = useLedger(options)
 const SUBJECTS = ["consuming", "reserving"] as const
 
@@ -21,7 +24,9 @@ it("lets three processes spend one balance and never more, while credits and per
   const { usage } = ledger
   const script = path.join(ROOT, "integration-tests/module/credit-racer.ts")
   const racers = [1, 2, 3].map(() =>
-    startChild(process.execPath, ["--import", "tsx", script, ledger.url, JSON.stringify(options)], { cwd: ROOT }),
+    startChild(process.execPath, ["--import", "tsx", script, ledger.url, JSON.stringify(options)], {
+      cwd: ROOT,
+    }),
   )
   onTestFinished(async () => void (await Promise.all(racers.map((racer) => racer.stop("SIGKILL")))))
   await until("all three run", () => racers.every((racer) => racer.logs().includes("ready")), 120_000)
@@ -41,9 +46,10 @@ it("lets three processes spend one balance and never more, while credits and per
       await usage.voidCredit({ creditId: id })
     } else if (round % 3 === 1) {
       const start = Date.now() + 1_000
-      await grant("consuming", round, 100_000, { effectiveAt: new Date(start), expiresAt: new Date(start + 60) }).catch(
-        (error) => expect(error.message).toContain("expiresAt"),
-      )
+      await grant("consuming", round, 100_000, {
+        effectiveAt: new Date(start),
+        expiresAt: new Date(start + 60),
+      }).catch((error) => expect(error.message).toContain("expiresAt"))
     }
     await sleep(60)
     await usage.runBilling()

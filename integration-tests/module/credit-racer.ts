@@ -16,12 +16,17 @@ async function main(): Promise<void> {
       if (decision.allowed) allowed[subject] += quantity
       await sleep(quantity * 10)
       if (held?.reservationId)
-        await usage.settle({ reservationId: held.reservationId, events: events.map((event) => ({ ...event, subject })) })
+        await usage.settle({
+          reservationId: held.reservationId,
+          events: events.map((event) => ({ ...event, subject })),
+        })
     }
   }
 
   console.log("ready")
-  await Promise.all([1, 1, 2, 3].flatMap((quantity) => [spend("consuming", quantity), spend("reserving", quantity)]))
+  await Promise.all(
+    [1, 1, 2, 3].flatMap((quantity) => [spend("consuming", quantity), spend("reserving", quantity)]),
+  )
   console.log(`allowed ${JSON.stringify(allowed)}`)
   await stop()
 }

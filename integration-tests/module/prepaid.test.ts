@@ -21,7 +21,10 @@ const plans = {
   capped: { ...perCall(1), spendLimit: 100 },
   dearer: { ...perCall(2), spendLimit: 100 },
   open: perCall(1),
-  volume: { currency: "usd", rates: [{ meter: "api", model: "volume" as const, tiers: [{ upTo: null, unitAmount: 1 }] }] },
+  volume: {
+    currency: "usd",
+    rates: [{ meter: "api", model: "volume" as const, tiers: [{ upTo: null, unitAmount: 1 }] }],
+  },
 }
 const options = { plans, flushIntervalMs: 600_000, billing: { closeDelayMs: 0 } }
 const ledger = useLedger(options)
@@ -37,13 +40,18 @@ async function subscribed(subject: string, plan: keyof typeof plans, credit = 0)
 async function notices(subject: string) {
   await ledger.usage.flush()
   await ledger.usage.runUpkeep()
-  return ledger.emitted.filter(({ name, data }) => data.subject === subject && !name.startsWith("usage_quota"))
+  return ledger.emitted.filter(
+    ({ name, data }) => data.subject === subject && !name.startsWith("usage_quota"),
+  )
 }
 
 describe("a prepaid plan", () => {
   it("stops at zero, and a refused call keeps its key for after the top-up", async () => {
     const customer = await subscribed("zero", "prepaid", 100)
-    expect(await customer.consume(100)).toMatchObject({ allowed: true, balance: { currency: "usd", available: 0 } })
+    expect(await customer.consume(100)).toMatchObject({
+      allowed: true,
+      balance: { currency: "usd", available: 0 },
+    })
     const again = () => customer.consume(1, { idempotencyKey: "k" })
     expect(await again()).toMatchObject({ allowed: false, reason: "insufficient_credit" })
     await customer.grant("04-03", 10)
@@ -70,7 +78,11 @@ describe("a prepaid plan", () => {
     const { subject, balance } = await subscribed("several", "models", 100)
     const call = (input: number, output: number, more = {}, model = "large") => ({
       subject,
-      events: Object.entries({ input, cached: 0, output }).map(([meter, quantity]) => ({ meter, quantity, properties: { model } })),
+      events: Object.entries({ input, cached: 0, output }).map(([meter, quantity]) => ({
+        meter,
+        quantity,
+        properties: { model },
+      })),
       ...more,
     })
     const { usage } = ledger
@@ -83,14 +95,20 @@ describe("a prepaid plan", () => {
 
     const keyed = { idempotencyKey: "chat" }
     expect(await usage.consume(call(10, 2, keyed))).toMatchObject({ used: 2, balance: { available: 50 } })
-    expect(await usage.consume(call(10, 2, keyed))).toMatchObject({ duplicate: true, balance: { available: 50 } })
+    expect(await usage.consume(call(10, 2, keyed))).toMatchObject({
+      duplicate: true,
+      balance: { available: 50 },
+    })
     expect((await usage.consume(call(10, 3, keyed))).reason).toBe("key_reused")
     await expect(usage.consume(call(1, 1, { meter: "input" }))).rejects.toThrow("meter: belongs in each")
     await expect(usage.consume(call(1, -1))).rejects.toThrow("events[2].quantity: must not be negative")
 
     const held = await usage.reserve(call(5, 3, keyed))
     expect(held).toMatchObject({ remaining: 0, balance: { available: 5 } })
-    expect(await usage.reserve(call(5, 3, keyed))).toMatchObject({ duplicate: true, reservationId: held.reservationId })
+    expect(await usage.reserve(call(5, 3, keyed))).toMatchObject({
+      duplicate: true,
+      reservationId: held.reservationId,
+    })
     expect(await balance("04-02")).toMatchObject({ available: 5, reserved: 45 })
     await usage.settle({ reservationId: held.reservationId!, events: [{ subject, ...call(5, 0).events[0] }] })
     expect(await balance("04-02")).toMatchObject({ available: 35, reserved: 0 })
@@ -103,7 +121,10 @@ describe("a prepaid plan", () => {
     expect((await customer.consume(11)).reason).toBe("insufficient_credit")
     await customer.bills("2026-05-01T00:01:00Z")
     expect(await customer.balance("2026-05-01T00:01:00Z")).toMatchObject({ available: 10, reserved: 40 })
-    expect([(await customer.consume(111)).allowed, (await customer.consume(110)).allowed]).toEqual([false, true])
+    expect([(await customer.consume(111)).allowed, (await customer.consume(110)).allowed]).toEqual([
+      false,
+      true,
+    ])
     await customer.at("2026-05-01T00:05:00Z")
     expect(await customer.consume(40)).toMatchObject({ allowed: true, balance: { available: 0 } })
   })
@@ -113,15 +134,22 @@ describe("a prepaid plan", () => {
     const { usage: other } = await ledger.start(options)
     const { id: creditId } = await customer.grant("04-02", 100)
     await customer.grant("04-02", 50, { effectiveAt: on("04-05"), until: "04-07" })
-    const available = async (day: string) => (await customer.at(day), (await customer.consume(1)).balance!.available)
-    expect([await available("04-03"), await available("04-05"), await available("04-07")]).toEqual([99, 148, 98])
+    const available = async (day: string) => (
+      await customer.at(day),
+      (await customer.consume(1)).balance!.available
+    )
+    expect([await available("04-03"), await available("04-05"), await available("04-07")]).toEqual([
+      99, 148, 98,
+    ])
     await other.consume({ subject: "watching", meter: "api", quantity: 7 })
     expect(await available("04-07")).toBe(90)
     await other.voidCredit({ creditId, amount: 9 })
     expect(await available("04-08")).toBe(80)
     await ledger.usage.record({ subject: "watching", meter: "api", quantity: 9 })
     expect(await available("04-08")).toBe(70)
-    await ledger.sql(`create table calls (customer text); ${meterTable({ table: "calls", meter: "api", subject: "customer" }).up}`)
+    await ledger.sql(
+      `create table calls (customer text); ${meterTable({ table: "calls", meter: "api", subject: "customer" }).up}`,
+    )
     await ledger.sql("insert into calls select 'watching' from generate_series(1, 9)")
     expect(await available("04-08")).toBe(60)
   })
@@ -147,7 +175,8 @@ describe("a prepaid plan", () => {
     await subscribed("trusted", "trusting", 10)
     await subscribed("limited", "capped")
     const { usage, proxy } = await startBehindProxy(ledger.url, options)
-    const reason = async (subject: string, quantity: number) => (await usage.consume({ subject, meter: "api", quantity })).reason
+    const reason = async (subject: string, quantity: number) =>
+      (await usage.consume({ subject, meter: "api", quantity })).reason
     for (const subject of ["strict", "trusted", "limited"]) expect(await reason(subject, 1)).toBeNull()
     proxy.refuse()
     expect([await reason("strict", 1), await reason("never seen", 1)]).toEqual(["unavailable", "unavailable"])
@@ -172,7 +201,10 @@ describe("a spend limit", () => {
     await customer.consume(10)
     await customer.consume(10)
     expect(await notices("spender")).toMatchObject(
-      [80, 100].map((spent) => ({ name: "usage_spend_limit.threshold_reached", data: { threshold: spent, spent } })),
+      [80, 100].map((spent) => ({
+        name: "usage_spend_limit.threshold_reached",
+        data: { threshold: spent, spent },
+      })),
     )
     await customer.at("05-01")
     expect((await customer.consume(50)).allowed).toBe(true)
@@ -208,12 +240,21 @@ describe("prepaid default terms", () => {
   it("count the usage that no period covers yet, across months", async () => {
     const customer = customerOf(byHand, "no periods")
     await customer.at("04-01")
-    expect((await byHand.usage.checkQuota({ subject: "unknown", meter: "api" })).reason).toBe("insufficient_credit")
+    expect((await byHand.usage.checkQuota({ subject: "unknown", meter: "api" })).reason).toBe(
+      "insufficient_credit",
+    )
     await customer.grant("04-10", 100)
     await customer.consume(60)
     await customer.at("05-02")
-    expect([(await customer.consume(41)).allowed, (await customer.consume(30)).allowed]).toEqual([false, true])
-    const closed = await byHand.usage.closePeriod({ subject: customer.subject, startsAt: on("04-01"), endsAt: on("05-01") })
+    expect([(await customer.consume(41)).allowed, (await customer.consume(30)).allowed]).toEqual([
+      false,
+      true,
+    ])
+    const closed = await byHand.usage.closePeriod({
+      subject: customer.subject,
+      startsAt: on("04-01"),
+      endsAt: on("05-01"),
+    })
     expect(closed.result.total).toBe(0)
     expect(await customer.balance("05-03")).toMatchObject({ available: 10 })
   })
