@@ -149,7 +149,7 @@ it("carries on when the database is replaced under it by one with other row ids"
   await usage.record(eventsOf("acme", 1), { wait: true })
   await usage.record(eventsOf("acme", 3))
 
-  await replaced.sql("drop schema public cascade; create schema public")
+  await replaced.sql("drop schema public, medusa_usage cascade; create schema public")
   await expect(usage.flush()).rejects.toThrow("db:migrate")
   await migrateModule(replaced.url)
   await (
