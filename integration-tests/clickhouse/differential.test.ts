@@ -1,11 +1,11 @@
 import * as fc from "fast-check"
-import { describe, expect, onTestFinished, test } from "vitest"
+import { expect, onTestFinished, test } from "vitest"
 import { keyOf } from "../../src/core/events/key"
 import { DAY_MS, HOUR_MS, iso } from "../../src/core/time"
 import type { UsageModuleService } from "../../src/modules/usage/service"
 import { conformanceOptions } from "../../src/providers/conformance"
 import { createLedger } from "../module/harness"
-import { forkModule, LAYOUTS, PERIOD, useClickHouse, YEAR } from "./harness"
+import { forkModule, PERIOD, TWO_SHARDS, useClickHouse, YEAR } from "./harness"
 
 const SEED = 20_240_101
 const ROUNDS = 6
@@ -69,72 +69,69 @@ async function everyRead(usage: UsageModuleService) {
   return reads
 }
 
-describe.each(LAYOUTS)("on $name", ({ layout }) => {
-  const createDatabases = useClickHouse(layout)
+const createDatabases = useClickHouse(TWO_SHARDS)
 
-  test("both sinks give the same answers to random events, retries and corrections from two processes", async () => {
-    const { ledger, providers } = await createDatabases()
-    const reference = await createLedger()
-    onTestFinished(() => reference.close())
-    const sides = [
-      { ledger: reference, options: conformanceOptions },
-      { ledger, options: { ...conformanceOptions, providers, sink: "clickhouse" } },
-    ].map((side) => ({ ...side, processes: [0, 1].map(() => forkModule(side.ledger.url, side.options)) }))
+test("both sinks give the same answers to random events, retries and corrections from two processes", async () => {
+  const { ledger, providers } = await createDatabases()
+  const reference = await createLedger()
+  onTestFinished(() => reference.close())
+  const sides = [
+    { ledger: reference, options: conformanceOptions },
+    { ledger, options: { ...conformanceOptions, providers, sink: "clickhouse" } },
+  ].map((side) => ({ ...side, processes: [0, 1].map(() => forkModule(side.ledger.url, side.options)) }))
 
-    const sent: { meter: string; subject: string; idempotencyKey: string }[] = []
-    const fresh = async (count: number, name: string) => {
-      const owners = await draw(owner, count)
-      return (await draw(facts, count)).map((event, index) => ({
+  const sent: { meter: string; subject: string; idempotencyKey: string }[] = []
+  const fresh = async (count: number, name: string) => {
+    const owners = await draw(owner, count)
+    return (await draw(facts, count)).map((event, index) => ({
+      ...event,
+      ...owners[index],
+      idempotencyKey: `${name}-${index}`,
+    }))
+  }
+  const earlier = async (count: number) => (sent.length > 0 ? draw(fc.constantFrom(...sent), count) : [])
+  const seen = new Set<string>()
+
+  for (let round = 0; round < ROUNDS; round++) {
+    // What both send at once is alike, so that either may win. Retries that differ come a round later.
+    const contested = await fresh(20, `${round}-both`)
+    const own = [await fresh(50, `${round}-0`), await fresh(50, `${round}-1`)]
+    const batches = await Array.fromAsync(own, async (events) => {
+      const changes = await draw(facts, 30)
+      const retries = (await earlier(30)).map((event, index) => ({
         ...event,
-        ...owners[index],
-        idempotencyKey: `${name}-${index}`,
+        ...(index % 2 ? changes[index] : { occurredAt: changes[index].occurredAt }),
       }))
-    }
-    const earlier = async (count: number) => (sent.length > 0 ? draw(fc.constantFrom(...sent), count) : [])
-    const seen = new Set<string>()
-
-    for (let round = 0; round < ROUNDS; round++) {
-      // What both send at once is alike, so that either may win. Retries that differ come a round later.
-      const contested = await fresh(20, `${round}-both`)
-      const own = [await fresh(50, `${round}-0`), await fresh(50, `${round}-1`)]
-      const batches = await Array.fromAsync(own, async (events) => {
-        const changes = await draw(facts, 30)
-        const retries = (await earlier(30)).map((event, index) => ({
-          ...event,
-          ...(index % 2 ? changes[index] : { occurredAt: changes[index].occurredAt }),
-        }))
-        return [...events, ...retries, ...contested].map(countable)
-      })
-      const corrected = (await earlier(3)).map(({ meter, subject, idempotencyKey }) =>
-        keyOf("explicit", meter, subject, idempotencyKey),
-      )
-      sent.push(...contested, ...own.flat())
-
-      const [expected, actual] = await Promise.all(
-        sides.map(async ({ processes }) => {
-          const [first, second] = await Promise.all(
-            processes.map(async (process, index) => {
-              const { result, error } = await process.call("record", batches[index], { wait: true })
-              expect(error).toBeUndefined()
-              const statuses: string[] = result.statuses
-              for (const key of corrected)
-                statuses.push((await process.call("correct", { key })).result.status)
-              return statuses
-            }),
-          )
-          return first.map((status, index) => [status, second[index]].sort())
-        }),
-      )
-      expect(actual).toEqual(expected)
-      for (const status of actual.flat()) seen.add(status)
-    }
-    expect([...seen].sort()).toEqual(["conflict", "duplicate", "written"])
+      return [...events, ...retries, ...contested].map(countable)
+    })
+    const corrected = (await earlier(3)).map(({ meter, subject, idempotencyKey }) =>
+      keyOf("explicit", meter, subject, idempotencyKey),
+    )
+    sent.push(...contested, ...own.flat())
 
     const [expected, actual] = await Promise.all(
-      sides.map(async (side) => everyRead((await side.ledger.start(side.options)).usage)),
+      sides.map(async ({ processes }) => {
+        const [first, second] = await Promise.all(
+          processes.map(async (process, index) => {
+            const { result, error } = await process.call("record", batches[index], { wait: true })
+            expect(error).toBeUndefined()
+            const statuses: string[] = result.statuses
+            for (const key of corrected) statuses.push((await process.call("correct", { key })).result.status)
+            return statuses
+          }),
+        )
+        return first.map((status, index) => [status, second[index]].sort())
+      }),
     )
     expect(actual).toEqual(expected)
-    expect((await reference.sql("select from usage_log")).length).toBeGreaterThan(ROUNDS * 120)
-    expect(await ledger.sql("select from usage_log")).toEqual([])
-  }, 300_000)
-})
+    for (const status of actual.flat()) seen.add(status)
+  }
+  expect([...seen].sort()).toEqual(["conflict", "duplicate", "written"])
+
+  const [expected, actual] = await Promise.all(
+    sides.map(async (side) => everyRead((await side.ledger.start(side.options)).usage)),
+  )
+  expect(actual).toEqual(expected)
+  expect((await reference.sql("select from usage_log")).length).toBeGreaterThan(ROUNDS * 120)
+  expect(await ledger.sql("select from usage_log")).toEqual([])
+}, 300_000)

@@ -40,6 +40,7 @@ export function configXml(file: string, { password, shardPorts, profile }: NodeC
   const settings = Object.entries(profile).map(([name, value]) => `<${name}><![CDATA[${value}]]></${name}>`)
   return `<clickhouse>
     <users_config>${file}</users_config>
+    <logger><console>1</console><level>error</level></logger>
     <background_pool_size>16</background_pool_size>
     <background_schedule_pool_size>16</background_schedule_pool_size>
     <profiles><default/><usage>${settings.join("")}</usage></profiles>
