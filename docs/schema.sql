@@ -184,6 +184,32 @@ create table usage_meter (
   PRIMARY KEY (id)
 );
 
+create table usage_order (
+  id text collate "C" not null,
+  subject_id integer not null,
+  subject text not null,
+  currency text not null,
+  status text not null default 'waiting'::text,
+  amount bigint not null,
+  result_count integer not null,
+  last_result_ms bigint not null,
+  collects boolean not null default false,
+  placed_ms bigint,
+  paid_ms bigint,
+  attempt integer not null default 0,
+  charge json,
+  declines integer not null default 0,
+  charge_ms bigint default 0,
+  problem json,
+  failures integer not null default 0,
+  due_ms bigint,
+  lease integer not null default 0,
+  leased_until_ms bigint not null default 0,
+  PRIMARY KEY (id)
+);
+CREATE INDEX usage_order_due ON usage_order USING btree (due_ms) WHERE (due_ms IS NOT NULL);
+CREATE UNIQUE INDEX usage_order_waiting ON usage_order USING btree (subject_id, currency) WHERE (status = 'waiting'::text);
+
 create table usage_outbox (
   id bigint not null generated always as identity,
   name text not null,
@@ -301,6 +327,20 @@ create table usage_property_hour (
   PRIMARY KEY (subject_id, meter_id, hour, names)
 );
 
+create table usage_purchase (
+  order_id text collate "C" not null,
+  credits json,
+  retry_ms bigint,
+  PRIMARY KEY (order_id)
+);
+CREATE INDEX usage_purchase_retry ON usage_purchase USING btree (retry_ms) WHERE (retry_ms IS NOT NULL);
+
+create table usage_purchase_cursor (
+  feed text not null,
+  "position" json not null,
+  PRIMARY KEY (feed)
+);
+
 create table usage_reservation (
   id text collate "C" not null,
   subject_id integer not null,
@@ -343,6 +383,7 @@ create table usage_result_state (
   PRIMARY KEY ("position"),
   UNIQUE (result_id)
 );
+CREATE INDEX usage_result_invoice ON usage_result_state USING btree (invoice_id) WHERE (invoice_id IS NOT NULL);
 CREATE INDEX usage_result_uninvoiced ON usage_result_state USING btree ("position") WHERE (invoiced_ms IS NULL);
 
 create sequence usage_sequence;

@@ -110,8 +110,8 @@ it("serves every route, with the answers that the OpenAPI document promises", as
   // Each feature with routes of its own walks them in a file of this folder.
   for (const file of fs.globSync(`${__dirname}/walks/*.ts`).sort()) await (await import(file)).walk(call)
 
-  // The store's and the dashboard's own routes are walked by their tests.
-  const needsWalk = (route: string) => !/ \/(store|admin\/usage\/overview)/.test(route)
+  // The routes of the store, the dashboard and orders are walked by their own tests.
+  const needsWalk = (route: string) => !/ \/(store|admin\/usage\/(overview|orders))/.test(route)
   expect([...walked].filter(needsWalk).sort()).toEqual(findRoutes().filter(needsWalk))
 })
 

@@ -9,6 +9,7 @@ import { FrozenTerms, overridesSchema, termsSchema } from "../core/rating/terms"
 import { customerSearchField, subjectSearchFields } from "./overview"
 import { Balance, SpendLimitState } from "./credits"
 import { Limits } from "./limits"
+import { UsageOrder } from "./orders"
 import { pageFields } from "./paging"
 import { notEmpty, windowFields } from "./reading"
 
@@ -25,9 +26,13 @@ export type ClosedPeriod = z.infer<typeof ClosedPeriod>
 
 export const ResultOrNull = z.object({ result: PeriodResult.nullable() })
 
-/** `invoicedAt` and `invoiceId` are kept beside the result, outside its digest. */
+/** `invoicedAt`, `invoiceId` and `order` are kept beside the result, outside its digest. */
 export const ListedResult = PeriodResult.and(
-  z.object({ invoicedAt: instant.nullable(), invoiceId: z.string().nullable() }),
+  z.object({
+    invoicedAt: instant.nullable(),
+    invoiceId: z.string().nullable(),
+    order: UsageOrder.nullable().describe("Null unless the option `orders` took it."),
+  }),
 )
 export type ListedResult = z.infer<typeof ListedResult>
 
@@ -126,6 +131,7 @@ export type PeriodVerification = z.infer<typeof PeriodVerification>
 export const listResultsSchema = input.inputObject({
   subject: input.name.optional(),
   periodId: input.name.optional(),
+  invoiceId: input.name.optional(),
   invoiced: z.boolean().optional(),
   /** These two go by `closedAt`. */
   from: input.instant.optional(),

@@ -3,17 +3,17 @@ import * as input from "../core/input"
 import { instant, jsonObject, nextCursor } from "../core/output"
 import { pageFields } from "./paging"
 
-export const PROBLEM_KINDS = ["conflict", "set_aside", "unpriced"] as const
+export const PROBLEM_KINDS = ["conflict", "set_aside", "unpriced", "order"] as const
 
 /** A conflict is a known key sent with other facts. What is set aside could not be stored or metered. */
 export const Problem = z.object({
   id: z.string(),
   kind: z.enum(PROBLEM_KINDS),
-  meter: z.string(),
+  meter: z.string().describe("Empty for an order."),
   subject: z.string().nullable(),
   reason: z.string(),
   event: jsonObject.describe(
-    "The event as it was sent, without its metadata. For unpriced usage, its period and its total.",
+    "The event as it was sent, without its metadata. For unpriced usage, its period and its total. For an order, `orderId` and `cause`.",
   ),
   foundAt: instant,
 })

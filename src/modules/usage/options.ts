@@ -61,6 +61,31 @@ export type SubjectOfCustomer = (
   container: MedusaContainer,
 ) => string | null | Promise<string | null>
 
+/** Names the customer who pays for a subject, or null for none. */
+export type CustomerOfSubject = (
+  subject: string,
+  container: MedusaContainer,
+) => string | null | Promise<string | null>
+
+export const PROVIDER_TIMEOUT_MS = 60_000
+
+const ordersSchema = z.strictObject({
+  customer: z
+    .custom<CustomerOfSubject>((value) => typeof value === "function", "must be a function")
+    .optional(),
+  minimumAmount: positive.default(50),
+  collect: z
+    .strictObject({
+      providerId: z
+        .string()
+        .startsWith("pp_", 'must be a payment provider\'s whole id, such as "pp_stripe_stripe"'),
+      retryDays: z.array(z.number().positive().max(365)).max(20).default([1, 3, 7]),
+      // A charge takes up to four calls, which together must end within the worker's lease.
+      timeoutMs: positive.max(PROVIDER_TIMEOUT_MS).default(PROVIDER_TIMEOUT_MS),
+    })
+    .optional(),
+})
+
 const optionsSchema = z
   .strictObject({
     flushMode: z.enum(["buffered", "immediate"]).optional(),
@@ -88,6 +113,7 @@ const optionsSchema = z
         spendLimit: z.boolean().default(false),
       })
       .optional(),
+    orders: ordersSchema.optional(),
     // Medusa adds its connection settings here.
     database: z.unknown().optional(),
   })

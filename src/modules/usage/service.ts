@@ -1,9 +1,12 @@
+import type { ModuleJoinerConfig } from "@medusajs/framework/types"
 import { MedusaService } from "@medusajs/framework/utils"
 import type * as Credits from "../../contracts/credits"
 import type { FoundEventPage, SearchEventsInput } from "../../contracts/event-search"
 import type * as Finance from "../../contracts/finance"
+import type * as Graph from "../../contracts/graph"
 import type * as Limits from "../../contracts/limits"
 import type * as Moves from "../../contracts/moves"
+import type * as Orders from "../../contracts/orders"
 import type * as Overview from "../../contracts/overview"
 import type * as Periods from "../../contracts/periods"
 import type { ChangePreview, PreviewChangeInput } from "../../contracts/plan-changes"
@@ -18,6 +21,7 @@ import type { PeriodResult } from "../../core/rating/result"
 import { assemble } from "./loaders/assemble"
 import type { ModuleDependencies, Parts } from "./loaders/assemble"
 import { MODELS } from "./models"
+import { joinerConfig } from "./models/graph"
 import { parseOptions } from "./options"
 import type { UsageOptions } from "./options"
 
@@ -25,11 +29,20 @@ import type { UsageOptions } from "./options"
 export class UsageModuleService extends MedusaService(MODELS) {
   private readonly parts: Parts
   readonly options: UsageOptions
+  /** These two are for the plugin's own workflows. */
+  readonly orders: Parts["orders"]
+  readonly purchases: Parts["purchases"]
 
   constructor(dependencies: ModuleDependencies, options: unknown = {}) {
     super(dependencies)
     this.options = parseOptions(options)
     this.parts = assemble(dependencies, this.options)
+    this.orders = this.parts.orders
+    this.purchases = this.parts.purchases
+  }
+
+  __joinerConfig(): ModuleJoinerConfig {
+    return joinerConfig()
   }
 
   readonly __hooks = {
@@ -170,6 +183,22 @@ export class UsageModuleService extends MedusaService(MODELS) {
 
   markInvoiced(input: Periods.MarkInvoicedInput): Promise<Periods.InvoiceMark> {
     return this.parts.invoicing.markInvoiced(input)
+  }
+
+  retryOrder(input: Orders.RetryOrderInput): Promise<Orders.UsageOrder> {
+    return this.parts.orders.retry(input)
+  }
+
+  dismissOrder(input: Orders.DismissOrderInput): Promise<Orders.UsageOrder> {
+    return this.parts.orders.dismiss(input)
+  }
+
+  listUsageBills(filters: Graph.BillFilters): Promise<Graph.UsageBill[]> {
+    return this.parts.graph.bills(filters)
+  }
+
+  listUsageSubscriptions(filters: Graph.SubscriptionFilters): Promise<Graph.UsageSubscription[]> {
+    return this.parts.graph.subscriptions(filters)
   }
 
   listUncoveredUsage(input: Periods.ListUncoveredUsageInput): Promise<Periods.UncoveredUsagePage> {

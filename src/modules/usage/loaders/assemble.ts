@@ -25,6 +25,8 @@ import { Status } from "../maintenance/status"
 import { ErrorLog } from "../notices/error-log"
 import { Outbox } from "../notices/outbox"
 import type { UsageOptions } from "../options"
+import { Orders } from "../orders/orders"
+import { Purchases } from "../orders/purchases"
 import type { PlanCatalogue } from "../plans/catalogue"
 import { ProducerKeys } from "../producers/producer-keys"
 import { Grants } from "../quotas/grants"
@@ -38,9 +40,11 @@ import { CustomerView } from "../reports/customer"
 import { Directory } from "../reports/directory"
 import { EventSearch } from "../reports/event-search"
 import { Finance } from "../reports/finance"
+import { Graph } from "../reports/graph"
 import { Overview } from "../reports/overview"
 import { Reader } from "../reports/reader"
 import { Subjects } from "../reports/subjects"
+import { billsToCome } from "../subscriptions/bills-to-come"
 import { PlanEditor } from "../subscriptions/plan-editor"
 import { Subscriptions } from "../subscriptions/subscriptions"
 import { createIngest, createLog } from "./storage"
@@ -97,6 +101,9 @@ export function assemble(dependencies: ModuleDependencies, options: UsageOptions
     closing,
     audit: new Audit(context, catchUp),
     invoicing: new Invoicing(context),
+    orders: new Orders(context, billsToCome),
+    purchases: new Purchases(context),
+    graph: new Graph(context),
     uncovered: new UncoveredUsage(context, catchUp),
     subscriptions: new Subscriptions(context, (pair) => thresholds.add(pair)),
     subjects,

@@ -31,6 +31,10 @@ export async function reportProblems(sql: Sql, problems: NewProblem[]): Promise<
   )
 }
 
+export async function removeProblem(sql: Sql, fingerprint: string): Promise<void> {
+  await sql.query("delete from usage_problem where fingerprint = $1", [fingerprint])
+}
+
 export async function listProblems(
   sql: Sql,
   query: z.output<typeof listProblemsSchema>,

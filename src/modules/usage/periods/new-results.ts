@@ -3,6 +3,7 @@ import type { PeriodResult } from "../../../core/rating/result"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import { UsageEvents } from "../notices/events"
+import { claimResults } from "../orders/store"
 
 export async function nextRevisions(sql: Sql, periods: { id: string }[]): Promise<Map<string, number>> {
   const rows = await sql.query<{ id: string; next: number }>(
@@ -22,13 +23,21 @@ function eventOf(revision: number): string {
 
 /** The one place where results are written, under their subjects' locks. Each is announced through the outbox. */
 export async function writeResults(
-  { outbox }: Context,
+  { outbox, options }: Context,
   transaction: Sql,
   written: NewResult[],
   { watermark, now }: { watermark: number; now: number },
 ): Promise<void> {
   if (written.length === 0) return
-  await insertResults(transaction, written, watermark, now)
+  // Marked as invoiced from the start, so that a host's own invoicing never sees it as waiting.
+  const orderIds = options.orders
+    ? await claimResults(
+        transaction,
+        written.map(({ result }) => result),
+        now,
+      )
+    : []
+  await insertResults(transaction, written, orderIds, { watermark, now })
   await outbox.add(
     transaction,
     written.map(({ result: { id, periodId, revision } }) => ({
@@ -38,24 +47,33 @@ export async function writeResults(
   )
 }
 
-async function insertResults(sql: Sql, written: NewResult[], watermark: number, now: number): Promise<void> {
+async function insertResults(
+  sql: Sql,
+  written: NewResult[],
+  orderIds: string[],
+  { watermark, now }: { watermark: number; now: number },
+): Promise<void> {
   let start = 1
   const starts = written.map(({ hours }) => (start += hours.length) - hours.length)
   await sql.query(
     `with given as (
        select * from rows from (
          unnest($5::text[]), unnest($6::text[]), unnest($7::integer[]), json_array_elements($1),
-         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[]), unnest($11::smallint[])
-       ) as r(id, "periodId", revision, document, start, length, arrivals, version)
+         unnest($8::integer[]), unnest($9::integer[]), unnest($10::numeric[]), unnest($11::smallint[]),
+         unnest($12::text[])
+       ) as r(id, "periodId", revision, document, start, length, arrivals, version, order_id)
      ), results as (
        insert into usage_result (id, period_id, revision, watermark, arrivals, document, version)
        select id, "periodId", revision, $3, arrivals, document, version from given
      ), states as (
-       insert into usage_result_state (result_id, hours) select id, substring($2::bytea, start, length) from given
+       insert into usage_result_state (result_id, hours, invoice_id, invoiced_ms)
+       select id, substring($2::bytea, start, length), order_id, case when order_id is not null then $4::bigint end
+       from given
      )
      update usage_period p set closed_ms = case when revision = 0 then $4 else closed_ms end,
        adjusted_ms = case when revision > 0 then $4 end,
-       terms = case when revision = 0 then document -> 'terms' else terms end, uninvoiced = uninvoiced + 1
+       terms = case when revision = 0 then document -> 'terms' else terms end,
+       uninvoiced = uninvoiced + (order_id is null)::integer
      from given where p.id = given."periodId"`,
     [
       JSON.stringify(written.map(({ result }) => result)),
@@ -69,6 +87,7 @@ async function insertResults(sql: Sql, written: NewResult[], watermark: number, 
       written.map(({ hours }) => hours.length),
       written.map(({ arrivalSum }) => String(arrivalSum)),
       written.map(({ result }) => result.version),
+      orderIds,
     ],
   )
 }

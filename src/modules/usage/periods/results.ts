@@ -6,6 +6,7 @@ import { UsageError } from "../../../core/errors"
 import type { PeriodResult } from "../../../core/rating/result"
 import { isoOrNull } from "../../../core/time"
 import type { Sql } from "../database/sql"
+import { ordersById } from "../orders/store"
 import { CLOSED_AT } from "./revenue"
 import { splitHours } from "./stored-hours"
 
@@ -24,12 +25,37 @@ function selectResults(sql: Sql, clause: string, values: unknown[]): Promise<Res
   )
 }
 
-function toListed({ document, invoicedAt, invoiceId }: ResultRow): ListedResult {
-  return { ...document, invoicedAt: isoOrNull(invoicedAt), invoiceId }
+async function toListed(sql: Sql, rows: ResultRow[]): Promise<ListedResult[]> {
+  const orders = await ordersById(
+    sql,
+    rows.flatMap(({ invoiceId }) => invoiceId ?? []),
+  )
+  return rows.map(({ document, invoicedAt, invoiceId }) => ({
+    ...document,
+    invoicedAt: isoOrNull(invoicedAt),
+    invoiceId,
+    order: orders.get(invoiceId) ?? null,
+  }))
+}
+
+/** Those that match every list that is given, the oldest first. */
+export async function findResults(
+  sql: Sql,
+  { ids, subjects, invoiceIds }: { ids?: string[]; subjects?: string[]; invoiceIds?: string[] },
+): Promise<ListedResult[]> {
+  const rows = await selectResults(
+    sql,
+    `where ($1::text[] is null or r.id = any ($1)) and ($2::text[] is null or invoice_id = any ($2))
+       and ($3::text[] is null or period_id = any (array(select id from usage_period
+         where subject_id = any (array(select usage_subject_id(name) from unnest($3) as name)))))
+     order by position`,
+    [ids, invoiceIds, subjects],
+  )
+  return toListed(sql, rows)
 }
 
 export async function listedResultsOf(sql: Sql, periodId: string): Promise<ListedResult[]> {
-  return (await selectResults(sql, "where period_id = $1 order by revision", [periodId])).map(toListed)
+  return toListed(sql, await selectResults(sql, "where period_id = $1 order by revision", [periodId]))
 }
 
 /** By period, in order of revision: the close and its adjustments, and from `IN_ADVANCE` a base before them. */
@@ -51,28 +77,38 @@ export async function resultsOf(
 export async function requireResult(sql: Sql, id: string): Promise<ListedResult> {
   const [row] = await selectResults(sql, "where r.id = $1", [id])
   if (!row) throw new UsageError("not_found", `No result has the id ${id}.`)
-  return toListed(row)
+  return (await toListed(sql, [row]))[0]
 }
 
 /** By default the oldest first, which is the order to invoice them in. */
 export async function listResults(
   sql: Sql,
-  { subject, periodId, invoiced, from, to, newestFirst, limit, cursor }: z.output<typeof listResultsSchema>,
+  {
+    subject,
+    periodId,
+    invoiceId,
+    invoiced,
+    from,
+    to,
+    newestFirst,
+    limit,
+    cursor,
+  }: z.output<typeof listResultsSchema>,
 ): Promise<ResultPage> {
   const after = decodeCursor(z.tuple([z.int()]), cursor)
   const found = await selectResults(
     sql,
     `where ($1::bigint is null or position ${newestFirst ? "<" : ">"} $1)
        and ($5::text is null or ${CLOSED_AT} >= $5) and ($6::text is null or ${CLOSED_AT} < $6)
-       and ($2::text is null or period_id = $2)
+       and ($2::text is null or period_id = $2) and ($7::text is null or invoice_id = $7)
        and ($3::text is null
          or period_id = any (array(select id from usage_period where subject_id = (select usage_subject_id($3)))))
        and ${invoiced === undefined ? "true" : `invoiced_ms is ${invoiced ? "not null" : "null"}`}
      order by position ${newestFirst ? "desc" : ""} limit $4`,
-    [after?.[0], periodId, subject, limit + 1, isoOrNull(from ?? null), isoOrNull(to ?? null)],
+    [after?.[0], periodId, subject, limit + 1, isoOrNull(from ?? null), isoOrNull(to ?? null), invoiceId],
   )
   const { rows, nextCursor } = pageOf(found, limit, ({ position }) => [position])
-  return { results: rows.map(toListed), nextCursor }
+  return { results: await toListed(sql, rows), nextCursor }
 }
 
 /** A result with what verification needs. `arrivalSum` covers the events' order and times of arrival. */

@@ -1,0 +1,12 @@
+export { syncBoughtCreditsStep, syncBoughtCreditsWorkflow } from "./bought-credits"
+export { collectUsageOrderWorkflow } from "./collect-payment"
+export { placeUsageOrderWorkflow } from "./place-order"
+export type { OrderDetails } from "./place-order"
+export {
+  dismissUsageOrderStep,
+  dismissUsageOrderWorkflow,
+  retryUsageOrderStep,
+  retryUsageOrderWorkflow,
+  runUsageOrdersStep,
+  runUsageOrdersWorkflow,
+} from "./run-orders"
