@@ -5,7 +5,7 @@ declare
   path text := current_setting('search_path');
   target text := 'medusa_usage' || coalesce('_' || nullif(current_schema(), 'public'), '');
 begin
-  execute format('create schema %I', target);
+  execute format('create schema if not exists %I', target);
   perform set_config('search_path', format('%I, %s', target, path), true);
 
   create view events as
