@@ -12,14 +12,14 @@ export function stepsBetween(before: Definition[], after: Definition[], sources:
 
   const step = (from: Definition[], tables: string[], to: Definition[]): string => {
     const outgoing = from.filter(({ name }) => changed.has(name)).toReversed()
-    const drops = [
-      ...outgoing.flatMap(({ dropTriggers }) => dropTriggers),
-      ...outgoing.filter(({ name }) => dropped.has(name)).map(({ kind, name }) => `drop ${kind} ${name};`),
-    ]
+    const { gone = [], replaced = [] } = Object.groupBy(outgoing, ({ name }) => (dropped.has(name) ? "gone" : "replaced"))
+    const triggersOf = (some: Definition[]): string[] => some.flatMap(({ dropTriggers }) => dropTriggers)
     return [
       "set local check_function_bodies = off;",
-      drops.join("\n"),
+      [...triggersOf(gone), ...gone.map(({ kind, name }) => `drop ${kind} ${name};`)].join("\n"),
       ...tables,
+      // Not before the tables change: a rollback relies on the triggers that refuse to truncate a ledger.
+      triggersOf(replaced).join("\n"),
       ...to.filter(({ name }) => changed.has(name)).map(({ sql }) => sql),
       "set local check_function_bodies to default;",
     ]
