@@ -83,11 +83,17 @@ test("a generated migration follows changes of bodies, signatures, types, views 
 })
 
 test("a rollback keeps the guards of append-only tables on, also when it changes their function", async () => {
-  const sources = sourcesOf({ "tables/y.sql": "create table usage_y (n integer);\n-- down\ntruncate usage_y; drop table usage_y;" })
+  const sources = sourcesOf({
+    "tables/y.sql": "create table usage_y (n integer);\n-- down\ntruncate usage_y; drop table usage_y;",
+  })
   const guard = "create trigger usage_y before truncate on usage_y execute function usage_refuse_change();"
   for (const { name, sql } of readSources().definitions)
     sources.definitions.push({ name, sql: name === "usage_refuse_change" ? `${sql}\n${guard}` : sql })
-  const { up, down } = stepsBetween(await readDefinitions(client), await definitionsFrom(client, sources), sources)!
+  const { up, down } = stepsBetween(
+    await readDefinitions(client),
+    await definitionsFrom(client, sources),
+    sources,
+  )!
   await client.query(`${up} insert into usage_y values (1)`)
   await expect(client.query(down)).rejects.toThrow("append-only")
   await client.query(`delete from usage_y; ${down}`)

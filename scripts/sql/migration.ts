@@ -12,7 +12,9 @@ export function stepsBetween(before: Definition[], after: Definition[], sources:
 
   const step = (from: Definition[], tables: string[], to: Definition[]): string => {
     const outgoing = from.filter(({ name }) => changed.has(name)).toReversed()
-    const { gone = [], replaced = [] } = Object.groupBy(outgoing, ({ name }) => (dropped.has(name) ? "gone" : "replaced"))
+    const { gone = [], replaced = [] } = Object.groupBy(outgoing, ({ name }) =>
+      dropped.has(name) ? "gone" : "replaced",
+    )
     const triggersOf = (some: Definition[]): string[] => some.flatMap(({ dropTriggers }) => dropTriggers)
     return [
       "set local check_function_bodies = off;",

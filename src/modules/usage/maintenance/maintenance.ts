@@ -3,7 +3,7 @@ import type { CatchUp } from "../ingest/catch-up"
 import type { EventQueue } from "../ingest/flusher"
 import type { Replayer } from "../ingest/replay"
 import { pruneConflicts } from "../notices/problems"
-import { dimensionsOf } from "../plans/dimensions"
+import { dimensionsOf } from "./dimensions"
 import { pruneQuotaRows } from "../quotas/store"
 import type { ThresholdWatch } from "../quotas/thresholds"
 

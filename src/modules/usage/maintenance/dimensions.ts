@@ -1,7 +1,7 @@
 import { pricedProperties } from "../../../core/rating/terms"
 import type { Dimension } from "../log/event-log"
 import type { UsageOptions } from "../options"
-import type { Plans } from "./plans"
+import type { Plans } from "../plans/plans"
 
 /**
  * What totals are cached by: the properties by which a plan prices a meter, together for amounts and each on its own
