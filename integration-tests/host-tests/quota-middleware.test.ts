@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest"
+import { UsageClient } from "../../src/client"
 import { clearOfMidnight } from "../module/quota-support"
 import { type App, createTestApp, type Host } from "../support/host"
 import { ALL_TIME, usageUrl } from "../support/routes"
@@ -97,4 +98,27 @@ it("serves nothing that it cannot meter", async () => {
     const { status, body } = await call("pages", "cus_6", { pages })
     expect([status, body.message]).toEqual([400, expect.stringContaining("quantity")])
   }
+})
+
+it("answers 402 for lack of credit or at the spend limit, and serves again after a top-up", async () => {
+  const admin = (path: string, body: object) => host.request("POST", `/admin/usage${path}`, body)
+  const subject = "cus_prepaid"
+  const terms = { currency: "usd", prepaid: true, spendLimit: 5, rates: [{ meter: "pings", unitAmount: 3 }] }
+  await admin("/plans", { name: "prepaid", terms })
+  await admin("/subscriptions", { subject, plan: "prepaid" })
+  expect(await call("unlimited", subject)).toMatchObject({
+    status: 402,
+    body: { type: "insufficient_credit", available: 0 },
+  })
+  await admin("/credits", { subject, amount: 100, currency: "usd", idempotencyKey: "order" })
+  expect((await call("unlimited", subject)).status).toBe(200)
+  expect(await call("unlimited", subject)).toMatchObject({
+    status: 402,
+    body: { type: "spend_limit", remaining: 2 },
+  })
+
+  const client = new UsageClient({ url: host.url, apiKey: host.apiKey })
+  const events = [{ meter: "pings", quantity: 1 }]
+  expect((await client.checkQuota({ subject, events })).reason).toBe("spend_limit")
+  expect(await client.getBalance({ subject })).toMatchObject({ available: 97 })
 })
