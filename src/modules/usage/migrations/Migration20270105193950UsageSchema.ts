@@ -6,13 +6,6 @@ export class Migration20270105193950UsageSchema extends Migration {
     this.addSql(`
 set local check_function_bodies = off;
 
-drop trigger if exists usage_log_roll_up on usage_log;
-drop trigger if exists usage_log_refuse_moved on usage_log;
-drop trigger if exists usage_log_append_only on usage_log;
-drop trigger if exists usage_log_no_truncate on usage_log;
-drop trigger if exists usage_result_append_only on usage_result;
-drop trigger if exists usage_result_no_truncate on usage_result;
-drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 drop trigger if exists usage_log_lower_days on usage_log;
 drop trigger if exists usage_log_raise_days on usage_log;
 drop function usage_voided;
@@ -306,6 +299,14 @@ begin
 exception when insufficient_privilege then
   raise warning 'medusa-usage: the SQL views were left out, because this role may not create the schema %', target;
 end $views$;
+
+drop trigger if exists usage_log_roll_up on usage_log;
+drop trigger if exists usage_log_refuse_moved on usage_log;
+drop trigger if exists usage_log_append_only on usage_log;
+drop trigger if exists usage_log_no_truncate on usage_log;
+drop trigger if exists usage_result_append_only on usage_result;
+drop trigger if exists usage_result_no_truncate on usage_result;
+drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 
 -- The advisory lock on a subject's cached totals. Subjects share 128, so that a large batch cannot fill the lock table.
 create or replace function usage_cache_lock(of_subject integer) returns bigint language sql stable
@@ -1601,18 +1602,10 @@ set local check_function_bodies = off;
 
 drop trigger if exists usage_log_stamp_wallets on usage_log;
 drop trigger if exists usage_period_stamp_wallet on usage_period;
-drop trigger if exists usage_log_roll_up on usage_log;
 drop trigger if exists usage_plan_version_immutable on usage_plan_version;
 drop trigger if exists usage_result_of_its_version on usage_result;
 drop trigger if exists usage_credit_append_only on usage_credit;
 drop trigger if exists usage_credit_void_append_only on usage_credit_void;
-drop trigger if exists usage_credit_no_truncate on usage_credit;
-drop trigger if exists usage_credit_void_no_truncate on usage_credit_void;
-drop trigger if exists usage_log_append_only on usage_log;
-drop trigger if exists usage_log_no_truncate on usage_log;
-drop trigger if exists usage_result_append_only on usage_result;
-drop trigger if exists usage_result_no_truncate on usage_result;
-drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 drop trigger if exists usage_log_queue_threshold_checks on usage_log;
 drop trigger if exists usage_log_lower_days on usage_log;
 drop function usage_wrong_totals;
@@ -1715,6 +1708,15 @@ truncate usage_credit, usage_credit_void;
 drop table usage_wallet, usage_credit_draw, usage_credit_void, usage_credit;
 
 drop table usage_line_total, usage_property_hour;
+
+drop trigger if exists usage_log_roll_up on usage_log;
+drop trigger if exists usage_credit_no_truncate on usage_credit;
+drop trigger if exists usage_credit_void_no_truncate on usage_credit_void;
+drop trigger if exists usage_log_append_only on usage_log;
+drop trigger if exists usage_log_no_truncate on usage_log;
+drop trigger if exists usage_result_append_only on usage_result;
+drop trigger if exists usage_result_no_truncate on usage_result;
+drop trigger if exists usage_sink_commit_no_truncate on usage_sink_commit;
 
 create type usage_selection as (subject text, meter text, from_ms bigint, to_ms bigint, before bigint, wanted jsonb, unwanted jsonb[], aggregation text, property text, with_hours boolean);
 
