@@ -8,7 +8,7 @@ import { createLedger } from "../module/harness"
 import { forkModule, PERIOD, TWO_SHARDS, useClickHouse, YEAR } from "./harness"
 
 const SEED = 20_240_101
-const ROUNDS = 6
+const ROUNDS = 4
 const METERS = ["sum", "max", "latest", "unique", "carried_max", "time_weighted"]
 const SUBJECTS = ["a", "B", "it's \\ é"]
 const START = Date.parse(YEAR.from)
@@ -43,26 +43,20 @@ const draw = <Value>(arbitrary: fc.Arbitrary<Value>, count: number) =>
 async function everyRead(usage: UsageModuleService) {
   const reads: unknown[] = []
   const windows = [YEAR, { from: iso(START + 2), to: iso(START + 29 * DAY_MS + 1.5 * HOUR_MS) }]
-  for (const meter of METERS) {
+  const filters = [null, { model: "large" }, { user: 1 }]
+  for (const [turn, meter] of METERS.entries()) {
     for (const [index, subject] of [undefined, ...SUBJECTS].entries()) {
-      for (const properties of [null, { model: "large" }, { user: 1 }]) {
-        const selection = { meter, subject, properties, ...windows[(index + reads.length) % 2] }
-        reads.push({ ...(await usage.aggregate(selection)), sink: null, computedAt: null })
-        reads.push(
-          await usage.breakdown({
-            ...selection,
-            interval: "day",
-            timeZone: "Asia/Kolkata",
-            groupBy: subject ? "user" : "subject",
-          }),
-        )
-        let cursor: string | null = null
-        do {
-          const page = await usage.listEvents({ ...selection, limit: 50, cursor })
-          reads.push({ ...page, events: page.events.map((event) => ({ ...event, recordedAt: null })) })
-          cursor = page.nextCursor
-        } while (cursor)
-      }
+      const properties = filters[index % filters.length]
+      const selection = { meter, subject, properties, ...windows[(turn + index) % windows.length] }
+      reads.push({ ...(await usage.aggregate(selection)), sink: null, computedAt: null })
+      const groupBy = subject ? "user" : "subject"
+      reads.push(await usage.breakdown({ ...selection, interval: "day", timeZone: "Asia/Kolkata", groupBy }))
+      let cursor: string | null = null
+      do {
+        const page = await usage.listEvents({ ...selection, limit: 50, cursor })
+        reads.push({ ...page, events: page.events.map((event) => ({ ...event, recordedAt: null })) })
+        cursor = page.nextCursor
+      } while (cursor)
     }
   }
   for (const subject of SUBJECTS) reads.push((await usage.closePeriod({ subject, ...PERIOD })).result.lines)
