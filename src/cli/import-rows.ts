@@ -24,7 +24,10 @@ export class ImportCounts {
 }
 
 type Origin = { line: number; hasId: boolean }
-type Batch = { events: string[]; origins: Origin[]; length: number }
+/** The lists run in parallel: an object for each event would live long enough to burden the collector. */
+type Batch = { events: string[]; lines: number[]; haveIds: boolean[]; length: number }
+
+const emptyBatch = (): Batch => ({ events: [], lines: [], haveIds: [], length: 0 })
 
 export type Send = (events: string[]) => Promise<Outcome[]>
 export type ImportOutlets = { send: Send; note(message: string): void; refuse(message: string): void }
@@ -44,7 +47,7 @@ export async function importRows(
   const rowEvents = new RowEvents(plan, flags, outlets.note)
   const inFlight: Promise<void>[] = []
   let failure: { error: unknown } | undefined
-  let batch: Batch = { events: [], origins: [], length: 0 }
+  let batch = emptyBatch()
   // The server refuses a correction whose original it has not got, and an export may list the original later.
   const corrections: [event: string, origin: Origin][] = []
 
@@ -53,29 +56,30 @@ export async function importRows(
     outlets.refuse(message)
   }
 
-  const settle = (outcomes: Outcome[], origins: Origin[]): void => {
+  const settle = (outcomes: Outcome[], { lines, haveIds }: Batch): void => {
     let lastRefused = 0
     outcomes.forEach((outcome, index) => {
-      const { line, hasId } = origins[index]
+      const line = lines[index]
       if (outcome === "written") counts.written++
       else if (outcome === "duplicate") {
         counts.duplicates++
-        if (!hasId && plan.leftOut.size > 0) counts.doubtfulDuplicates++
+        if (!haveIds[index] && plan.leftOut.size > 0) counts.doubtfulDuplicates++
       } else if (line !== lastRefused) refuse(`line ${(lastRefused = line)}: ${outcome.refused}`)
     })
   }
 
   const dispatch = (): void => {
-    const { events, origins } = batch
-    batch = { events: [], origins: [], length: 0 }
-    if (events.length === 0 || failure) return
-    const sent = outlets.send(events).then((outcomes) => settle(outcomes, origins))
+    const full = batch
+    batch = emptyBatch()
+    if (full.events.length === 0 || failure) return
+    const sent = outlets.send(full.events).then((outcomes) => settle(outcomes, full))
     inFlight.push(sent.catch((error: unknown) => void (failure ??= { error })))
   }
 
   const add = (event: string, origin: Origin): void => {
     batch.events.push(event)
-    batch.origins.push(origin)
+    batch.lines.push(origin.line)
+    batch.haveIds.push(origin.hasId)
     batch.length += event.length + 1
   }
   const isFull = (): boolean => batch.events.length >= MAX_BATCH_EVENTS || batch.length >= MAX_BATCH_LENGTH

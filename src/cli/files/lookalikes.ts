@@ -1,10 +1,11 @@
-const MAX_NAMES = 10_000
+// Looking up every name would take a twelfth of a large import's time.
+const MAX_CHECKS = 10_000
 
 /** Points out names that people would take for one, such as "tokens" and "TOKENS". They are stored as they are. */
 export class Lookalikes {
   private readonly seen = new Set<string>()
   private readonly byLook = new Map<string, string>()
-  private last = ""
+  private checks = 0
 
   constructor(
     private readonly field: string,
@@ -12,9 +13,7 @@ export class Lookalikes {
   ) {}
 
   check(name: string): void {
-    if (name === this.last) return
-    this.last = name
-    if (this.seen.size >= MAX_NAMES || this.seen.has(name)) return
+    if (this.checks++ >= MAX_CHECKS || this.seen.has(name)) return
     this.seen.add(name)
     const look = name
       .normalize("NFKC")

@@ -32,16 +32,12 @@ function readCell<Value>(row: CellRow, index: number, read: (cell: unknown) => V
   }
 }
 
-/** Written by hand, since a parsed event's properties and metadata are JSON text already. */
-function toJson(event: ParsedEvent, time: string, idempotencyKey: string | null | undefined): string {
+/** A parsed event's properties and metadata are JSON text already, so they are added as they are. */
+function toJson(event: ParsedEvent, occurredAt: string, idempotencyKey: string | null | undefined): string {
   const { meter, subject, quantity, source, key, properties, metadata } = event
-  let json = `{"meter":${JSON.stringify(meter)},"subject":${JSON.stringify(subject)},"quantity":${quantity},"occurredAt":"${time}"`
-  if (source) json += `,"source":${JSON.stringify(source)}`
-  if (key) json += `,"key":"${key}"`
-  if (idempotencyKey) json += `,"idempotencyKey":${JSON.stringify(idempotencyKey)}`
-  if (properties) json += `,"properties":${properties}`
-  if (metadata) json += `,"metadata":${metadata}`
-  return `${json}}`
+  const json = JSON.stringify({ meter, subject, quantity, occurredAt, source, key, idempotencyKey })
+  if (!properties && !metadata) return json
+  return `${json.slice(0, -1)}${properties ? `,"properties":${properties}` : ""}${metadata ? `,"metadata":${metadata}` : ""}}`
 }
 
 /** Turns the rows of one file into events that have an identity. */
