@@ -12,6 +12,7 @@ import { pricing } from "./pricing"
 import { pricingOverHttp } from "./pricing-http"
 import { levels } from "./levels"
 import { neighbours } from "./neighbours"
+import { orders } from "./orders"
 import { quotas } from "./quotas"
 import { reads } from "./reads"
 import { Report } from "./report"
@@ -30,6 +31,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<void>> = {
   billing,
   quotas,
   credits,
+  orders,
   neighbours,
   http,
   files,

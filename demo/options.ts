@@ -3,6 +3,7 @@ import type { UsagePluginOptions } from "../src/modules/usage/options"
 /** What the demo shop has under `plugins` in its medusa-config.ts. Amounts are in cents. */
 export const OPTIONS = {
   flushIntervalMs: 1_000,
+  orders: { collect: { providerId: "pp_demo_card" } },
   meters: {
     api_requests: { unit: "requests" },
     tokens: { unit: "tokens" },

@@ -6,6 +6,7 @@ import { OPTIONS } from "./options"
 import { billMonth, leaveWorkToDo } from "./scenes/billing"
 import { tryToResetAQuota } from "./scenes/clear-history"
 import { runOutAndTopUp } from "./scenes/credits"
+import { collectAnOrder } from "./scenes/orders"
 import { recordUsage } from "./scenes/recording"
 import { heading, stageOn } from "./stage"
 
@@ -16,8 +17,10 @@ async function main(): Promise<void> {
   )
   const postgres = await startPostgres()
   const app = await createApp({ postgresUrl: postgres.url, sources: [`${__dirname}/shop`], dashboard: serve })
+  const providers = [{ resolve: "./src/modules/demo-pay", id: "card" }]
+  const config = { modules: [{ resolve: "@medusajs/medusa/payment", options: { providers } }] }
   // A server runs no jobs, so nothing closes or adjusts a period before you have seen it.
-  const host = await app.start({ options: OPTIONS, workerMode: "server" })
+  const host = await app.start({ options: OPTIONS, config, workerMode: "server" })
   const stage = stageOn(host, app.databaseUrl)
 
   const lastMonth = calendarWindow(calendarWindow(Date.now(), "month").from - 1, "month")
@@ -26,6 +29,7 @@ async function main(): Promise<void> {
   await billMonth(stage, since, lastMonth)
   await tryToResetAQuota(stage)
   await runOutAndTopUp(stage)
+  await collectAnOrder(stage)
 
   if (serve) {
     const disputed = await leaveWorkToDo(stage, lastMonth)

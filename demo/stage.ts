@@ -4,8 +4,13 @@ export type Stage = ReturnType<typeof stageOn>
 
 /** Requests under /admin that end the demo when they fail. */
 export function stageOn(host: Host, databaseUrl: string) {
-  async function send<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-    const answer = await host.request<Answer>(method, `/admin${path}`, body)
+  async function send<Answer>(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers?: Record<string, string>,
+  ): Promise<Answer> {
+    const answer = await host.request<Answer>(method, headers ? path : `/admin${path}`, body, headers)
     if (answer.status >= 300) throw new Error(`${method} ${path} failed: ${JSON.stringify(answer.body)}`)
     return answer.body
   }
@@ -14,6 +19,9 @@ export function stageOn(host: Host, databaseUrl: string) {
     get: <Answer>(path: string, query: Record<string, string> = {}) =>
       send<Answer>("GET", `${path}?${new URLSearchParams(query)}`),
     post: <Answer>(path: string, body: object = {}) => send<Answer>("POST", path, body),
+    /** A request of a storefront's, whose path is whole. */
+    postAs: <Answer>(headers: Record<string, string>, path: string, body: object) =>
+      send<Answer>("POST", path, body, headers),
     delete: (path: string) => send("DELETE", path),
   }
 }

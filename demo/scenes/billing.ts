@@ -62,14 +62,11 @@ export async function billMonth(stage: Stage, since: number, month: Window): Pro
   await verify(stage, result)
 }
 
-/** Leaves something to do on every page: invoices to mark, a conflict, and a late event to adjust for. */
+/** Leaves something to do on every page: orders that lack an address or a card, a conflict, and a late event to adjust for. */
 export async function leaveWorkToDo(stage: Stage, month: Window): Promise<string> {
   await stage.post("/usage/billing/run")
-  const { results } = await stage.get<{ results: PeriodResult[] }>("/usage/results")
-  const older = results.filter(({ from }) => Date.parse(from) < month.from)
-  for (const [index, { id }] of older.entries()) {
-    await stage.post(`/usage/results/${id}/invoiced`, { invoiceId: `INV-${1001 + index}` })
-  }
+  await stage.post(`/customers/${CUSTOMERS[3].id}/addresses`, { country_code: "de", city: "Bremen" })
+  await stage.post("/usage/orders/run")
 
   const subject = CUSTOMERS[1].id
   const late = {

@@ -21,7 +21,14 @@ function positive(flag: "seed" | "kills" | "events"): number {
 
 /** The tests of single faults, with those that are too slow for `npm test`. */
 function scenariosPass(): boolean {
-  const files = ["shutdown.test", "exec.test", "outage.test", "faults.test", "memory.test"]
+  const files = [
+    "shutdown.test",
+    "exec.test",
+    "outage.test",
+    "faults.test",
+    "memory.test",
+    "order-kills.test",
+  ]
   const args = ["vitest", "run", "--project", "module", "--project", "host", ...files]
   const env = { ...process.env, SLOW_FAULTS: "1" }
   return spawnSync("npx", args, { cwd: ROOT, env, stdio: "inherit" }).status === 0

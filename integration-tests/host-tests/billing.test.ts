@@ -8,7 +8,7 @@ const JANUARY = { startsAt: "2026-01-01T00:00:00Z", endsAt: "2026-02-01T00:00:00
 const PATIENCE = { timeout: 30_000 }
 
 /** The guide's code blocks that begin with a path under src/. */
-const recipes = filesOf("docs/guides/orders.md", "docs/guides/plans.md")
+const recipes = filesOf("docs/guides/own-invoices.md", "docs/guides/plans.md")
 
 function exportsOf(file: string) {
   const exported: Record<string, unknown> = {}

@@ -17,4 +17,7 @@ it("runs the demo to its end, and each scene shows what it claims", async () => 
   expect(output).toMatch(/erasing the account +0 +0 +0 +no counter/)
   expect(output).toMatch(/20 calls at once +14 +6 +\$0.11 +insufficient_credit/)
   expect(output).toMatch(/10 calls at once +10 +0 +\$3.76/)
+  expect(output).toMatch(/Prepaid credit.* -€25.00/)
+  expect(output).toMatch(/total, captured +€38.08/)
+  expect(output).toContain("has the order's digest: true")
 })
