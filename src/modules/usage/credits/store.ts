@@ -113,23 +113,26 @@ export async function rebuildDraws(transaction: Sql, subjectIds: number[]): Prom
   )
 }
 
+/** An erased subject has no name. */
+export type UnreviewedWallet = { id: number; subject: string | null; stamp: string }
+
 /** Subjects whose balances have changed since their notices were looked at, in order of id. */
-export function unreviewedWallets(
-  sql: Sql,
-  afterId: number,
-  limit: number,
-): Promise<{ id: number; subject: string | null }[]> {
+export function unreviewedWallets(sql: Sql, afterId: number, limit: number): Promise<UnreviewedWallet[]> {
   return sql.query(
-    `select subject_id as id, (select name from usage_subject where id = subject_id) as subject
+    `select subject_id as id, (select name from usage_subject where id = subject_id) as subject, stamp
      from usage_wallet where unreviewed and subject_id > $1 order by subject_id limit $2`,
     [afterId, limit],
   )
 }
 
-export async function markReviewed(transaction: Sql, subjectIds: number[]): Promise<void> {
-  await transaction.query("update usage_wallet set unreviewed = false where subject_id = any ($1)", [
-    subjectIds,
-  ])
+/** It needs no lock and never waits: a wallet that has changed since, or is changing, stays unreviewed. */
+export async function markReviewed(sql: Sql, wallets: UnreviewedWallet[]): Promise<void> {
+  await sql.query(
+    `update usage_wallet set unreviewed = false where subject_id = any (array(
+       select subject_id from usage_wallet
+       where subject_id = any ($1) and stamp = ($2::xid8[])[array_position($1, subject_id)] for update skip locked))`,
+    [wallets.map(({ id }) => id), wallets.map(({ stamp }) => stamp)],
+  )
 }
 
 export async function saveAnnounced(

@@ -1,14 +1,14 @@
 import type { CreditLow, SpendThresholdReached } from "../../../contracts/credits"
-import type { Purse } from "../../../core/credits/purse"
 import { isUnavailable } from "../../../core/errors"
 import type { Context } from "../context"
 import { markReviewed, saveAnnounced, unreviewedWallets } from "../credits/store"
-import { aroundBusy } from "../database/busy"
+import type { UnreviewedWallet } from "../credits/store"
+import { SubjectsBusy } from "../database/busy"
 import { isolate } from "../database/isolate"
 import type { Sql } from "../database/sql"
 import { UsageEvents } from "../notices/events"
 import type { Message } from "../notices/outbox"
-import { lockAccounts } from "./accounts"
+import { lockAccounts, reviewAccounts } from "./accounts"
 import type { OpenPurse, Purses } from "./purses"
 
 const SPEND_THRESHOLDS = [80, 100]
@@ -18,7 +18,8 @@ const MARKS_KEPT = 20
 const AT_ONCE = 100
 
 /** Each notice has a mark, by which it is raised only once. A new credit, limit or window has marks of its own. */
-function dueNotices(subject: string, purse: Purse, announced: string[]): (Message & { mark: string })[] {
+function dueNotices(subject: string, { purse, money }: OpenPurse): (Message & { mark: string })[] {
+  const announced = money.wallet?.announced ?? []
   const { period, used, ceiling, newestCredit } = purse.budget
   const { currency, prepaid } = period.terms
   const due: (Message & { mark: string })[] = []
@@ -57,10 +58,11 @@ export async function announceMoney(
 ): Promise<boolean> {
   const messages: Message[] = []
   const wallets: { subjectId: number; marks: string[] }[] = []
-  for (const [subject, { purse, money }] of opened) {
-    const announced = money.wallet?.announced ?? []
-    const due = dueNotices(subject, purse, announced)
+  for (const [subject, open] of opened) {
+    const due = dueNotices(subject, open)
     if (due.length === 0) continue
+    const { money } = open
+    const announced = money.wallet?.announced ?? []
     messages.push(...due.map(({ name, data }) => ({ name, data })))
     wallets.push({
       subjectId: money.subjectId!,
@@ -73,55 +75,39 @@ export async function announceMoney(
   return true
 }
 
-async function review(
-  context: Context,
-  purses: Purses,
-  wallets: { id: number; subject: string }[],
-): Promise<null[]> {
-  const opened = await context.database.appends.transaction(async (sql) => {
-    const { all } = await lockAccounts(
-      context,
-      sql,
-      wallets.map(({ subject }) => ({ subject, meter: "" })),
-    )
-    const opened = await purses.open(sql, all, true)
-    await announceMoney(context, sql, opened)
-    await markReviewed(
-      sql,
-      wallets.map(({ id }) => id),
-    )
-    return opened
-  })
-  purses.keep(opened, new Set())
-  return wallets.map(() => null)
+/** Balances are worked out with no lock held, and only a subject that is due a notice is locked. */
+async function review(context: Context, purses: Purses, wallets: UnreviewedWallet[]): Promise<boolean> {
+  const { reads, appends, writes } = context.database
+  const pairs = wallets.flatMap(({ subject }) => (subject === null ? [] : { subject, meter: "" }))
+  const seen = await purses.peek(reads, await reviewAccounts(context, reads, pairs))
+  const due = pairs.filter(({ subject }) => seen.has(subject) && dueNotices(subject, seen.get(subject)!).length > 0)
+  if (due.length > 0) {
+    await appends.transaction(async (sql) => {
+      const { all } = await lockAccounts(context, sql, due)
+      await announceMoney(context, sql, await purses.open(sql, all, true))
+    })
+  }
+  await markReviewed(writes, wallets)
+  return due.length > 0
 }
 
-/** Raises the notices for what no decision saw: recorded and settled usage, voids, new limits and new periods. */
+/** Raises the notices for what no decision saw, such as recorded usage or a void. Returns whether there may be one. */
 export async function reviewWallets(context: Context, purses: Purses): Promise<boolean> {
-  const { checks } = context.database
-  let page = await unreviewedWallets(checks, 0, AT_ONCE)
-  const foundAny = page.length > 0
-  for (; page.length > 0; page = await unreviewedWallets(checks, page.at(-1)!.id, AT_ONCE)) {
-    const erased = page.filter(({ subject }) => subject === null)
-    if (erased.length > 0)
-      await markReviewed(
-        context.database.writes,
-        erased.map(({ id }) => id),
-      )
-    const named = page.filter((wallet): wallet is { id: number; subject: string } => wallet.subject !== null)
-    if (named.length === 0) continue
-    // A subject that is busy, or whose balance cannot be worked out, stays unreviewed and holds up no other.
-    await isolate<(typeof named)[number], unknown>(
-      named,
-      (some) =>
-        aroundBusy(
-          some,
-          (wallet) => [wallet],
-          (free) => review(context, purses, free),
-        ),
+  const announced: boolean[] = []
+  for (let after = 0; ; ) {
+    const page = await unreviewedWallets(context.database.checks, after, AT_ONCE)
+    if (page.length === 0) return announced.includes(true)
+    after = page.at(-1)!.id
+    // A subject that is being erased, or whose balance cannot be worked out, stays unreviewed and holds up no other.
+    const outcomes = await isolate(
+      page,
+      async (some) => [await review(context, purses, some)],
       (error) => !isUnavailable(error),
-      (_, error) => context.errors.note("Checking a balance", error),
+      (_, error) => {
+        if (!(error instanceof SubjectsBusy)) context.errors.note("Checking a balance", error)
+        return false
+      },
     )
+    announced.push(...outcomes)
   }
-  return foundAny
 }

@@ -33,7 +33,9 @@ begin
       case when a.is_first and exists (select from usage_subscription) then
         (select next_ms from usage_subscription where subject_id = a.subject_id) end,
       case when a.is_first and exists (select from usage_period) then (select json_build_object('to', to_ms, 'quotaFrom', quota_from_ms, 'quotaTo', quota_to_ms, 'assignment', choice,
-          'trial', trial, 'isVersion1', inputs is null, 'quotas', terms -> 'quotas')
+          'trial', trial, 'isVersion1', inputs is null,
+          -- Terms with many rates take longer to parse than the rest of this, and matter only if the plan is gone.
+          'quotas', case when not exists (select from usage_plan where name = choice ->> 'plan' offset 0) then terms -> 'quotas' end)
        from usage_period where subject_id = a.subject_id and instant - from_ms >= 0 and not erased
        order by to_ms desc limit 1) end,
       -- Joined by hand: json_build_object looks up the type of each value, which took a tenth of a decision.
