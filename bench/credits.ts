@@ -128,6 +128,10 @@ async function busyPeriod(bench: Bench): Promise<void> {
   const calls = {
     "Prepaid `consume`": (subject: string) => usage.consume(callOf(subject, 0)),
     "`getBalance`": (subject: string) => usage.getBalance({ subject }),
+    "`consume` and then `getBalance`": async (subject: string) => {
+      await usage.consume(callOf(subject, 0))
+      return usage.getBalance({ subject })
+    },
   }
   for (const [name, call] of Object.entries(calls)) {
     for (let run = 0; run < bench.runs; run++) {

@@ -167,6 +167,19 @@ describe("a granted credit", () => {
     expect(results[0]!.total + results[1]!.total).toBe(60)
   })
 
+  it("waits for the next period while one of version 1 is running, and says so", async () => {
+    const customer = await subscribed("upgrading", "metered")
+    await ledger.sql("update usage_period set inputs = null where subject_id = usage_subject_id('upgrading')")
+    expect(await customer.grant("04-02", 100)).toMatchObject({ appliesFrom: on("05-01") })
+    await customer.use("04-05", 30)
+    await customer.use("05-05", 20)
+    expect(await customer.balance("05-06")).toMatchObject({ available: 80 })
+    expect(await customer.bills("06-01")).toEqual([
+      "04-01 05-01: usage 30",
+      "05-01 06-01: usage 20, credit -20",
+    ])
+  })
+
   it("stays on the books at an erasure, where it can still be voided", async () => {
     const customer = await subscribed("erased", "metered")
     const { id: creditId } = await customer.grant("04-01", 100, { paid: true })

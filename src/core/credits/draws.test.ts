@@ -63,7 +63,9 @@ it("gives a decision, call by call, the cost that a bill has", async () => {
       }
       const { exact, whole } = costOf(terms, period.inputs, totals)
       expect(running.cost.whole).toBe(whole)
-      expect(running.cost.exact.numerator * exact.denominator).toBe(exact.numerator * running.cost.exact.denominator)
+      expect(running.cost.exact.numerator * exact.denominator).toBe(
+        exact.numerator * running.cost.exact.denominator,
+      )
     }),
     { seed: 1 },
   )

@@ -56,6 +56,14 @@ export function byPeriod(pending: Pending[], runningId?: string): { own: Pending
   return { own: pending.filter(isOwn), earlier: pending.filter((one) => !isOwn(one)) }
 }
 
+/** Until when time alone changes nothing. Without a running period, one may begin at any moment. */
+export function nextChangeOf({ now, credits, periods }: Records): number {
+  const end = periods.find((period) => contains(period, now))?.to ?? now
+  return credits
+    .flatMap((credit) => Object.values(validityOf(credit)))
+    .reduce((soonest, at) => (at > now && at < soonest ? at : soonest), end)
+}
+
 /** Draws for every period in order of time, as if `earlierHolds` had been settled. */
 export function standingOf(records: Records, earlierHolds: Pending[]): Standing {
   const { now, currency, credits, periods } = records
@@ -77,9 +85,6 @@ export function standingOf(records: Records, earlierHolds: Pending[]): Standing 
     .filter((one) => one.period.from >= countsFrom && one.period.from < from)
     .filter((one) => one.period.terms.currency.toLowerCase() === currency)
     .reduce((total, { cost }) => total + cost, 0)
-  const nextChange = credits
-    .flatMap((credit) => Object.values(validityOf(credit)))
-    .reduce((soonest, at) => (at > now && at < soonest ? at : soonest), to)
   const newest = valid.at(-1)
   const budget = {
     period,
@@ -87,7 +92,7 @@ export function standingOf(records: Records, earlierHolds: Pending[]): Standing 
     ceiling: running.cost + available,
     spending: { from: countsFrom, to: scheduledTo, earlier },
     newestCredit: newest ? { id: newest.id, amount: book.partsOf(newest, now).amount } : null,
-    valid: { from: now, to: nextChange },
+    valid: { from: now, to: nextChangeOf(records) },
   }
   return { book, available, budget }
 }

@@ -6,6 +6,7 @@ import { iso, isoOrNull } from "../../../core/time"
 import type { Context } from "../context"
 import type { Sql } from "../database/sql"
 import { readBooks } from "./books"
+import type { RecentRecords } from "./recent-records"
 import { readRecords } from "./records"
 
 function statusOf(credit: CreditEntry, parts: CreditParts, { now, currency }: Records): Credit["status"] {
@@ -37,9 +38,13 @@ export async function readBalance(
   sql: Sql,
   subjectId: number,
   now: number,
+  recent?: RecentRecords,
 ): Promise<Balance> {
   const [stored] = await readBooks(sql, [subjectId], now)
-  const [records] = await readRecords(context, sql, await context.plans.read(sql), [stored], now)
+  const plans = await context.plans.read(sql)
+  const records = recent
+    ? await recent.read(sql, plans, stored, now)
+    : (await readRecords(context, sql, plans, [stored], now))[0]
   const logged = standingOf(records, [])
 
   const { own, earlier } = byPeriod(stored.pending, logged.budget?.period.id)

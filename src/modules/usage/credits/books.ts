@@ -20,6 +20,8 @@ export type BookPeriod = Window &
 export type StoredBook = {
   subjectId: number
   subject: string | null
+  /** Of its wallet, if it has one. */
+  stamp: string | null
   pending: Pending[]
   granted: CreditEntry[]
   draws: Draw[]

@@ -17,6 +17,7 @@ import { runningPeriod } from "../periods/store"
 import { openDuePeriods } from "../subscriptions/opening"
 import { readSubscription } from "../subscriptions/schedule"
 import { readBalance } from "./balance"
+import { RecentRecords } from "./recent-records"
 import { findCredit, findVoid, insertCredit, insertVoid } from "./store"
 import type { NewCredit } from "./store"
 
@@ -39,10 +40,14 @@ function validity(
 }
 
 export class Credits {
+  private readonly recent: RecentRecords
+
   constructor(
     private readonly context: Context,
     private readonly catchUp: CatchUp,
-  ) {}
+  ) {
+    this.recent = new RecentRecords(context)
+  }
 
   async grant(input: unknown): Promise<GrantedCredit> {
     const request = parse(grantCreditSchema, input)
@@ -126,7 +131,7 @@ export class Credits {
     const next = await readSubscription(reads, subjectId)
     if (next && next.nextAt <= now)
       await underSubjectLock(writes, subject, (sql) => openDuePeriods(this.context, sql, [subjectId], now))
-    return readBalance(this.context, reads, subjectId, now)
+    return readBalance(this.context, reads, subjectId, now, this.recent)
   }
 
   private async read(sql: Sql, subjectId: number, creditId: string, now: number): Promise<Credit> {

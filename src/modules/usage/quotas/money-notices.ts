@@ -80,7 +80,9 @@ async function review(context: Context, purses: Purses, wallets: UnreviewedWalle
   const { reads, appends, writes } = context.database
   const pairs = wallets.flatMap(({ subject }) => (subject === null ? [] : { subject, meter: "" }))
   const seen = await purses.peek(reads, await reviewAccounts(context, reads, pairs))
-  const due = pairs.filter(({ subject }) => seen.has(subject) && dueNotices(subject, seen.get(subject)!).length > 0)
+  const due = pairs.filter(
+    ({ subject }) => seen.has(subject) && dueNotices(subject, seen.get(subject)!).length > 0,
+  )
   if (due.length > 0) {
     await appends.transaction(async (sql) => {
       const { all } = await lockAccounts(context, sql, due)
@@ -94,7 +96,7 @@ async function review(context: Context, purses: Purses, wallets: UnreviewedWalle
 /** Raises the notices for what no decision saw, such as recorded usage or a void. Returns whether there may be one. */
 export async function reviewWallets(context: Context, purses: Purses): Promise<boolean> {
   const announced: boolean[] = []
-  for (let after = 0; ; ) {
+  for (let after = 0; ;) {
     const page = await unreviewedWallets(context.database.checks, after, AT_ONCE)
     if (page.length === 0) return announced.includes(true)
     after = page.at(-1)!.id

@@ -26,7 +26,7 @@ function purseOf(budget: Budget, money: MoneyFacts): Purse {
   return new Purse(budget, money.spendLimit, own, money.now)
 }
 
-const NO_BOOK = { subjectId: 0, pending: [], granted: [], draws: [], periods: [] }
+const NO_BOOK = { subjectId: 0, stamp: null, pending: [], granted: [], draws: [], periods: [] }
 
 /**
  * Gives decisions their subjects' money. A budget is worked out from credits, results and the log's totals, and is

@@ -14,6 +14,7 @@ begin
   return json_build_object(
     'subjectId', of_subject,
     'subject', (select name from usage_subject where id = of_subject),
+    'stamp', (select stamp from usage_wallet where subject_id = of_subject),
     'pending', coalesce(pending, '[]'),
     'granted', array(
       select json_build_object('id', id, 'source', 'granted', 'amount', amount, 'currency', currency, 'paid', paid,
