@@ -67,9 +67,10 @@ it("lets three processes spend one balance and never more, while credits and per
     await usage.cancelSubscription({ subject, effective: "now" })
     await sleep(5)
     const periods = await periodsOf(usage, subject)
-    for (const { id } of periods) await usage.closePeriod({ periodId: id })
-    for (const { id } of periods) await usage.adjustPeriod(id)
-    for (const { id } of periods) await usage.adjustPeriod(id)
+    for (const { id } of periods) {
+      await usage.closePeriod({ periodId: id })
+      await usage.adjustPeriod(id)
+    }
     expect((await periodsOf(usage, subject)).map(({ total }) => total)).toEqual([0, 0])
 
     const { credits } = await usage.getBalance({ subject })

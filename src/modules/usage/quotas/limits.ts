@@ -90,7 +90,7 @@ export class OwnLimits {
       }
       return { subject, ...after, appliesFrom: iso(running && !running.inputs ? running.to : now) }
     })
-    for (const { meter } of limits.quotas) this.thresholds.add({ subject, meter })
+    for (const { meter } of limits.quotas) await this.thresholds.add({ subject, meter })
     return limits
   }
 }
