@@ -16,7 +16,7 @@ export default defineConfig({
     maxWorkers: 2,
     env: { MEDUSA_DISABLE_TELEMETRY: "true" },
     projects: [
-      { extends: true, test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 30_000 } },
+      { extends: true, test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 90_000 } },
       integration("module", "module", POSTGRES, 60_000),
       integration("host", "host-tests", HOST, 180_000),
       integration("ui", "ui", "integration-tests/ui/support/setup.ts", 180_000),

@@ -30,7 +30,7 @@ export async function orders(bench: Bench): Promise<void> {
     })
     mustEqual("Customers charged once", ids.filter((id) => bank.taken(id).join() === "1190").length, count)
     const { results } = await call(host, "GET /admin/usage/results?limit=10000")
-    mustEqual("Orders not paid", results.filter(({ order }) => order.status !== "paid").length, 0)
+    mustEqual("Orders not paid", results.filter(({ order }) => order?.status !== "paid").length, 0)
     return rate
   }
 

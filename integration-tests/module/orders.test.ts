@@ -33,7 +33,8 @@ it("claims only what is written while the option is on, and leaves a host's own 
   const old = await bill("cus_1", 500, JANUARY, (await ledger.start(options)).usage)
   const claimed = await bill("cus_1", 700, FEBRUARY)
 
-  expect(old).toMatchObject({ invoicedAt: null, order: null })
+  expect(old).toMatchObject({ invoicedAt: null })
+  expect(old).not.toHaveProperty("order")
   expect(claimed.order).toMatchObject({ id: claimed.invoiceId, status: "waiting", amount: 700 })
   expect((await usage.listResults({ invoiced: false })).results.map(({ id }) => id)).toEqual([old.id])
   expect((await usage.listPeriods({ invoiced: false })).periods.map(({ id }) => id)).toEqual([old.periodId])

@@ -46,7 +46,8 @@ it("never lets anything that a customer can cause lower used within a window", a
       if (reservationId) await usage.settle({ reservationId, events })
     },
     clearHistory: () => usage.clearHistory({ subject }),
-    subscribe: (n) => usage.subscribe({ subject, plan: n > 4 ? "large" : "small", ...effective(n) }),
+    subscribe: (n) =>
+      usage.subscribe({ subject, plan: n > 4 ? "large" : "small", interval: "month", ...effective(n) }),
     changeCycle: (n) =>
       usage.subscribe({
         subject,

@@ -31,7 +31,7 @@ export const ListedResult = PeriodResult.and(
   z.object({
     invoicedAt: instant.nullable(),
     invoiceId: z.string().nullable(),
-    order: UsageOrder.nullable().describe("Null unless the option `orders` took it."),
+    order: UsageOrder.optional().describe("Only where the option `orders` took it."),
   }),
 )
 export type ListedResult = z.infer<typeof ListedResult>

@@ -2,6 +2,7 @@ import { z } from "zod"
 import * as input from "../core/input"
 import { nextCursor } from "../core/output"
 import { PeriodResult } from "../core/rating/result"
+import { UsageOrder } from "./orders"
 import { pageFields } from "./paging"
 
 // Medusa takes a locale on any request under /store.
@@ -27,6 +28,7 @@ export const CustomerBill = PeriodResult.pick({
   closedAt: true,
   digest: true,
 }).extend({
+  order: UsageOrder.pick({ id: true, status: true, paidAt: true }).optional(),
   evidence: z.string().describe("The path of the file that proves it."),
 })
 export type CustomerBill = z.infer<typeof CustomerBill>

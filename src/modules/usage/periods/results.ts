@@ -34,7 +34,7 @@ async function toListed(sql: Sql, rows: ResultRow[]): Promise<ListedResult[]> {
     ...document,
     invoicedAt: isoOrNull(invoicedAt),
     invoiceId,
-    order: orders.get(invoiceId) ?? null,
+    ...(orders.has(invoiceId) && { order: orders.get(invoiceId) }),
   }))
 }
 
