@@ -80,7 +80,8 @@ export class PlanLifeModel {
     const trialDays = isNew ? terms.trial?.days : undefined
     const afterTrial = trialDays && this.after(from, { days: trialDays })
     const anchor = billingDay ?? afterTrial ?? (keepsDay ? running.plan.anchor : from)
-    if (cuts) this.cut(running, now, prorate ?? !isCheaper(terms, running.terms))
+    const first = trialDays ? { ...terms, baseAmount: 0, minimumAmount: 0 } : terms
+    if (cuts) this.cut(running, now, prorate ?? !isCheaper(first, running.terms, running.base.to - now))
     this.next = { name, anchor, interval: terms.interval, from, trialDays }
     this.running(now)
   }
@@ -94,7 +95,8 @@ export class PlanLifeModel {
   /** All that a period's results add up to, given the events that no correction has taken back. */
   amountOf(period: ModelPeriod, events: ModelEvent[]) {
     const { terms, cycle, base, from, to } = period
-    const [charged, whole] = [BigInt(period.chargedTo - from), length(cycle)]
+    const wholeCycle = period.isTrial ? this.cycleAt(from, terms.interval, from) : cycle
+    const [charged, whole] = [BigInt(period.chargedTo - from), length(wholeCycle)]
     let exact = 0n
     for (const [index, rate] of terms.rates.entries()) {
       const quantities = (since: number, until: number) =>
@@ -145,7 +147,7 @@ export class PlanLifeModel {
 
   private cut(period: ModelPeriod, now: number, prorate: boolean) {
     period.to = now
-    if (prorate && !period.isTrial) period.chargedTo = period.base.to = now
+    if (prorate) period.chargedTo = period.base.to = now
   }
 
   private openMonth({ plan, base, to: from }: ModelPeriod) {
@@ -215,11 +217,15 @@ export class PlanLifeModel {
 const least = (a: bigint, b: bigint) => (a < b ? a : b)
 const most = (a: bigint, b: bigint) => (a > b ? a : b)
 
-function isCheaper(next: ModelTerms, old: ModelTerms) {
+function isCheaper(next: ModelTerms, old: ModelTerms, unusedMs: number) {
   const base = (terms: ModelTerms) => (terms.baseAmount ?? 0) / DAYS[terms.interval]
   const minimum = (terms: ModelTerms) =>
     (terms.minimumAmount ?? 0) / DAYS[terms.usageInterval ?? terms.interval]
-  return base(next) < base(old) || Math.max(base(next), minimum(next)) < Math.max(base(old), minimum(old))
+  const perDay = (terms: ModelTerms) => Math.max(base(terms), minimum(terms))
+  const isWayOut =
+    DAYS[next.interval] < DAYS[old.interval] &&
+    perDay(next) * DAYS[next.interval] < (perDay(old) * unusedMs) / 86_400_000
+  return base(next) < base(old) || perDay(next) < perDay(old) || isWayOut
 }
 
 /** In twelfths of a cent, counted out unit by unit. */

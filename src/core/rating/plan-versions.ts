@@ -54,9 +54,7 @@ export function withAddedRates(
       const isPriced = rates.some(
         ({ meter, where }) => meter === rate.meter && matches(rate.where ?? {}, where ?? {}),
       )
-      // More usage can cost less under a volume rate, which no balance or spend limit could follow.
-      const breaksLimit = rate.model === "volume" && (terms.prepaid || terms.spendLimit !== undefined)
-      if (isPriced || breaksLimit) continue
+      if (isPriced) continue
       rates.push(
         version.effectiveAt > period.from && version !== own
           ? { ...rate, from: iso(version.effectiveAt) }

@@ -6,6 +6,7 @@ import type { KeyedEvent } from "../../../core/events/event"
 import { decisionOf, judgeAll, judgeRepeat, raise } from "../../../core/quotas/quota"
 import type { Account, Ask, Pair, Verdict } from "../../../core/quotas/quota"
 import { contains, iso } from "../../../core/time"
+import { withGrantTime } from "./held-usage"
 
 /** What a call asks for: one subject's usage on one meter or several, all or none. */
 export type Question = { subject: string; uses: (Use & Pair)[] }
@@ -113,7 +114,14 @@ export function decide(claim: Claim, position: Position, taken: Taken): Outcome 
   if (verdict.reason) return { answer: answerOf(position, verdict) }
   for (const { account, quantity } of asks) account.reserved += quantity
   purse?.hold(quote!)
-  const hold = { subject, uses, id, key, expiresAt: now + claim.ttlMs, settled: false }
+  const hold = {
+    subject,
+    uses,
+    id: withGrantTime(id, now),
+    key,
+    expiresAt: now + claim.ttlMs,
+    settled: false,
+  }
   return { answer: granted(verdict, hold), hold }
 }
 

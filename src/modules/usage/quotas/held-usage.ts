@@ -3,6 +3,7 @@ import type { KeyedEvent } from "../../../core/events/event"
 import { iso } from "../../../core/time"
 import type { Sql } from "../database/sql"
 import type { PeriodEnd } from "../periods/search"
+import type { Plans } from "../plans/plans"
 
 /**
  * Held usage is billed on the terms that granted the hold. So its events are dated no later than the last instant
@@ -13,6 +14,23 @@ export function datedWithin(period: PeriodEnd | undefined, events: KeyedEvent[])
     period?.subject === event.subject && event.occurredAt >= period.to
       ? { ...event, occurredAt: period.to - 1 }
       : event,
+  )
+}
+
+/** A reservation's id says when it was granted, so that any process knows that without the database. */
+export function withGrantTime(reservationId: string, now: number): string {
+  return reservationId.replace("_", `_${now}_`)
+}
+
+/**
+ * Where the period that granted a hold is not known, the instant of the grant is the latest that is sure to lie in it.
+ * Only sums are moved there, since on another meter the order of events can matter.
+ */
+export function datedByGrant(reservationId: string, events: KeyedEvent[], plans: Plans): KeyedEvent[] {
+  // An id from release 0.1.0 has no time.
+  const grantedAt = Number(/^ursv_(\d{13})_/.exec(reservationId)?.[1] ?? Infinity)
+  return events.map((event) =>
+    event.occurredAt > grantedAt && plans.isSum(event.meter) ? { ...event, occurredAt: grantedAt } : event,
   )
 }
 

@@ -1,6 +1,7 @@
 import { settleSchema } from "../../../contracts/quotas"
 import type { Settlement } from "../../../contracts/quotas"
 import { UsageError } from "../../../core/errors"
+import type { KeyedEvent } from "../../../core/events/event"
 import { settlementKey } from "../../../core/events/key"
 import { camelCaseKeys, parse } from "../../../core/input"
 import { isPlainObject } from "../../../core/json"
@@ -17,7 +18,7 @@ import { endsOfPeriods } from "../periods/search"
 import { batchByConnection } from "./batch-by-connection"
 import type { Batched } from "./batch-by-connection"
 import { ifReachable, OFFLINE_SUFFIX } from "./decider"
-import { datedWithin } from "./held-usage"
+import { datedByGrant, datedWithin } from "./held-usage"
 import type { LastSeen } from "./last-seen"
 import { settleHolds } from "./store"
 
@@ -78,7 +79,8 @@ export class Settlements {
   }
 
   /** The database keeps the hold until it expires. */
-  private async offline({ reservationId, events }: Request): Promise<Settled> {
+  private async offline({ reservationId, events: given }: Request): Promise<Settled> {
+    const events = datedByGrant(reservationId, given, this.context.plans.lastRead)
     const hold = this.lastSeen.hold(reservationId)
     if (hold?.settled) return { statuses: events.map(() => "duplicate"), alreadySettled: true }
     // The work that this process allowed is done, so its events are taken even when the buffer is full.
@@ -93,7 +95,7 @@ export class Settlements {
   }
 
   private commit(connection: Transactions, requests: Request[]): Promise<(Settled | Error)[]> {
-    const { writer } = this.context
+    const { writer, plans } = this.context
     const rowId = ({ reservationId }: Request): string => reservationId.replace(OFFLINE_SUFFIX, "")
     return connection.transaction(async (sql) => {
       await lockSubjects(sql, [
@@ -111,11 +113,13 @@ export class Settlements {
         if (isFirst) open.set(rowId(request), false)
         return isFirst
       })
+      const dated = (request: Request): KeyedEvent[] =>
+        grantedIn.has(rowId(request))
+          ? datedWithin(grantedIn.get(rowId(request)), request.events)
+          : datedByGrant(request.reservationId, request.events, plans.lastRead)
       const statuses = await writer.append(
         sql,
-        requests.flatMap((request, index) =>
-          records[index] ? datedWithin(grantedIn.get(rowId(request)), request.events) : [],
-        ),
+        requests.flatMap((request, index) => (records[index] ? dated(request) : [])),
       )
       const declined = await writer.decline(
         sql,

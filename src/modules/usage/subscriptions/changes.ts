@@ -90,7 +90,12 @@ export async function applySubscription(
   let year = schedule?.carried.year
   if (next.running === "ends") {
     const old = running!.assignment && { terms: running!.terms!, interval: running!.assignment.interval }
-    const byDefault = old !== null && !isDowngrade(old, { terms, interval: assignment.interval })
+    // A trial can be cancelled before its plan has cost anything.
+    const first = {
+      terms: trialEndsAt === undefined ? terms : termsOfTrial(terms),
+      interval: assignment.interval,
+    }
+    const byDefault = old !== null && !isDowngrade(old, first, paidUntil(running!) - now)
     now = await endNow(sql, running!, now, { prorate: request.prorate, byDefault })
     year = undefined
   } else if (next.running === "takes limits") {

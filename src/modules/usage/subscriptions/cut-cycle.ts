@@ -74,13 +74,13 @@ export function withEarlierPart(terms: FrozenTerms, own: Inputs, cut: CutCycle |
 
 /** Adds the credit that comes with a new period. After a change it follows the rule of `includedUnits`. */
 export function withIncluded(
-  { terms, inputs, to }: { terms: FrozenTerms; inputs: Inputs; to: number },
+  { terms, inputs, to, trial }: { terms: FrozenTerms; inputs: Inputs; to: number; trial?: boolean },
   cycle: Cycle,
   cut: CutCycle | undefined,
 ): Inputs {
   const { amount: ofPlan = 0, periods = 1 } = terms.included ?? {}
   const before = cut?.included?.currency === terms.currency.toLowerCase() ? cut.included : NO_ALLOWANCE
-  const amount = isWhole(inputs.share) ? ofPlan : allowanceAfterChange(before, ofPlan, inputs.share)
+  const amount = trial || isWhole(inputs.share) ? ofPlan : allowanceAfterChange(before, ofPlan, inputs.share)
   if (amount === 0) return inputs
   let until = to
   for (let lasted = 1; lasted < periods; lasted++)

@@ -1,7 +1,7 @@
 import type { PlanAssignment } from "../../../contracts/periods"
-import { cycleAround } from "../../../core/calendar"
+import { cycleAround, cycleBoundary } from "../../../core/calendar"
 import type { Cycle } from "../../../core/calendar"
-import { prorated, wholeShare } from "../../../core/rating/inputs"
+import { prorated } from "../../../core/rating/inputs"
 import type { Inputs, Share } from "../../../core/rating/inputs"
 import { advanceResult, periodIdOf } from "../../../core/rating/result"
 import type { PeriodResult } from "../../../core/rating/result"
@@ -76,7 +76,10 @@ export function nextStep(plans: Plans, schedule: Schedule): Step {
   const terms = plans.termsOf(schedule.assignment, from) ?? schedule.terms
   if (trialEndsAt !== undefined) {
     const { assignment } = schedule
-    const inputs = { share: wholeShare(trialEndsAt - from) }
+    // Seats and storage are priced by the cycle, so a trial pays for its part of one.
+    const interval = terms.usageInterval ?? assignment.interval
+    const cycleMs = cycleBoundary({ ...cycleOf(assignment), anchor: from, interval }, 1) - from
+    const inputs = { share: { ms: trialEndsAt - from, cycleMs } }
     return step({ to: trialEndsAt, assignment, terms: termsOfTrial(terms), inputs, trial: true }, { terms })
   }
 

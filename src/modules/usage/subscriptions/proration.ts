@@ -10,6 +10,7 @@ type Priced = { terms: FrozenTerms; interval: PlanAssignment["interval"] }
 
 /** In half hours, over four years, so that twelve months make a year whichever month it is. */
 const MEAN_LENGTH = { day: 48, week: 336, month: 1_461, year: 17_532 }
+const HALF_HOUR_MS = 1_800_000
 
 /** The base, and the least that a customer pays, for the same length of time on every plan. */
 function fixedCosts({ terms, interval }: Priced): { base: number; least: number } {
@@ -20,11 +21,18 @@ function fixedCosts({ terms, interval }: Priced): { base: number; least: number 
   }
 }
 
-/** A downgrade is charged to its scheduled end, or an hour on a large plan would buy all of its allowance. */
-export function isDowngrade(old: Priced, next: Priced): boolean {
+/**
+ * A downgrade is charged to its scheduled end, or an hour on a large plan would buy all of its allowance.
+ * `unusedMs` is the time that is left of the old plan's cycle.
+ */
+export function isDowngrade(old: Priced, next: Priced, unusedMs: number): boolean {
   const [before, after] = [fixedCosts(old), fixedCosts(next)]
   if (old.terms.currency.toLowerCase() !== next.terms.currency.toLowerCase()) return before.least > 0
-  return after.base < before.base || after.least < before.least
+  if (after.base < before.base || after.least < before.least) return true
+  // A shorter cycle may cost more per day and still be a cheap way out, since it can be cancelled sooner.
+  const nextLength = MEAN_LENGTH[next.interval]
+  const waived = (before.least * unusedMs) / HALF_HOUR_MS
+  return nextLength < MEAN_LENGTH[old.interval] && after.least * nextLength < waived
 }
 
 function chargedUntil(inputs: Inputs, from: number, end: number): Inputs {
@@ -38,7 +46,7 @@ function chargedUntil(inputs: Inputs, from: number, end: number): Inputs {
 
 /**
  * Ends a running period now, and returns when that is. `prorate` is the caller's wish, and `byDefault` decides
- * without one. A trial, and a period that was opened by hand, are whole cycles however short.
+ * without one. A period that was opened by hand is a whole cycle however short.
  */
 export function endNow(
   transaction: Sql,
@@ -46,14 +54,14 @@ export function endNow(
   now: number,
   { prorate, byDefault }: { prorate: boolean | undefined; byDefault: boolean },
 ): Promise<number> {
-  const { id, from, inputs, assignment, trial } = period
+  const { id, from, inputs, assignment } = period
   if (prorate && !inputs) {
     throw new UsageError(
       "not_allowed",
       `prorate: period ${id} was opened by release 0.1.0, whose rules charge it in full. Later periods can be prorated.`,
     )
   }
-  const isProrated = (prorate ?? byDefault) && inputs && assignment && !trial
+  const isProrated = (prorate ?? byDefault) && inputs && assignment
   const charged = isProrated ? chargedUntil(inputs, from, earliestEnd(period, now)) : inputs
   return cutShort(transaction, { ...period, inputs: charged }, now)
 }
