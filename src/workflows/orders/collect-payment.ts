@@ -136,19 +136,21 @@ const readStandingStep = createStep(
   async (order: HeldOrder, { container }) => new StepResponse(await standingOf(container, order), null),
 )
 
-type Choice = { order: HeldOrder; standing: Standing; paymentMethodId: string | undefined }
+type Choice = { order: HeldOrder; standing: Standing; chosen: { id?: string | null } | undefined }
 
 const beginChargeStep = createStep("begin-usage-order-charge", async (choice: Choice, { container }) => {
   const { order, standing } = choice
   if (standing.next !== "charge") return new StepResponse(order, null)
   const { options, orders } = usageService(container)
   const { providerId } = options.orders!.collect!
-  const paymentMethodId = choice.paymentMethodId ?? standing.paymentMethods[0]?.id
+  const paymentMethodId = choice.chosen?.id ?? standing.paymentMethods[0]?.id
   if (!paymentMethodId)
     throw new OrderError(
       "no_payment_method",
       `Customer ${standing.customerId} has no saved payment method with ${providerId}. Ask them to save one, or have the order paid in another way.`,
     )
+  if (!standing.paymentMethods.some(({ id }) => id === paymentMethodId))
+    throw new Error(`The hook choosePaymentMethod chose "${paymentMethodId}", which is not one of the customer's.`)
   const charge = {
     providerId,
     paymentMethodId,
@@ -189,8 +191,9 @@ export const collectUsageOrderWorkflow = createWorkflow("collect-usage-order", (
       declines: order.declines,
       paymentMethods: standing.paymentMethods,
     },
-    { resultValidator: z.string().optional() },
+    // Medusa hands the next step its own wrapper in place of a bare undefined, so the id goes in an object.
+    { resultValidator: z.string().nullish().transform((id) => ({ id })) },
   )
-  const begun = beginChargeStep({ order, standing, paymentMethodId: choosePaymentMethod.getResult() })
+  const begun = beginChargeStep({ order, standing, chosen: choosePaymentMethod.getResult() })
   return new WorkflowResponse(chargeStep({ order: begun, standing }), { hooks: [choosePaymentMethod] })
 })

@@ -45,7 +45,7 @@ const orderDetailsSchema = z
     taxContext: record.optional(),
     metadata: record.optional(),
   })
-  .optional()
+  .default({})
 /** What the hook `setOrderDetails` may answer. */
 export type OrderDetails = z.input<typeof orderDetailsSchema>
 

@@ -1,0 +1,38 @@
+import { expect, it, onTestFinished } from "vitest"
+import { query } from "../harness/postgres"
+import { startBank } from "../support/bank"
+import { createTestApp } from "../support/host"
+import { call, openInGermany, ORDER_FIXTURES, orderShop, STRIPE } from "../support/order-shop"
+import { booksOf, freezeAt, KILL_POINTS, PAID_ONCE } from "../support/order-steps"
+import { SLOW } from "../support/slow"
+
+it.runIf(SLOW)(
+  "gives one order and one charge after a kill at every step, with two workers racing to resume",
+  async () => {
+    const bank = await startBank()
+    const app = await createTestApp({ sources: [ORDER_FIXTURES] })
+    onTestFinished(() => app.close().then(bank.close))
+    const [victim, ...workers] = await Promise.all([0, 1, 2].map(() => app.start(orderShop(bank))))
+    await openInGermany(victim)
+
+    // Each order is held at its own step, so that one SIGKILL strikes all the steps.
+    const own = await freezeAt(victim, bank, KILL_POINTS, { prefix: "cus_own" })
+    await call(victim, "POST /test/collect", { providerId: STRIPE })
+    const charging = KILL_POINTS.filter(({ card }) => card === "good").slice(6)
+    const stripe = await freezeAt(victim, bank, charging, { prefix: "cus_stripe", providerId: STRIPE })
+    const race = () => Promise.all(workers.map((worker) => call(worker, "POST /admin/usage/orders/run")))
+    expect((await race()).map(({ placed, paid }) => placed + paid)).toEqual([0, 0])
+    await victim.kill()
+
+    // As five minutes would.
+    await query(app.databaseUrl, "update usage_order set leased_until_ms = 0")
+    const runs = await race()
+    expect(runs.map(({ paid }) => paid > 0)).toEqual([true, true])
+    while ((await race()).some(({ more }) => more));
+
+    for (const { subject, point } of [...own, ...stripe])
+      expect(await booksOf(workers[0], bank, subject), `${subject} ${point}`).toEqual(PAID_ONCE)
+    expect((await call(workers[0], "GET /admin/usage/problems")).problems).toEqual([])
+  },
+  600_000,
+)
