@@ -2,4 +2,8 @@ import { defineLink } from "@medusajs/framework/utils"
 import CustomerModule from "@medusajs/medusa/customer"
 import { usageLinkable } from "../modules/usage/models/graph"
 
-export default defineLink({ linkable: CustomerModule.linkable.customer, field: "id" }, usageLinkable.bills("subject"), { readOnly: true, isList: true })
+export default defineLink(
+  { linkable: CustomerModule.linkable.customer, field: "id" },
+  usageLinkable.bills("subject"),
+  { readOnly: true, isList: true },
+)

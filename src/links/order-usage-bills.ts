@@ -2,4 +2,8 @@ import { defineLink } from "@medusajs/framework/utils"
 import OrderModule from "@medusajs/medusa/order"
 import { usageLinkable } from "../modules/usage/models/graph"
 
-export default defineLink({ linkable: OrderModule.linkable.order, field: "id" }, usageLinkable.bills("order_id"), { readOnly: true, isList: true })
+export default defineLink(
+  { linkable: OrderModule.linkable.order, field: "id" },
+  usageLinkable.bills("order_id"),
+  { readOnly: true, isList: true },
+)

@@ -2,4 +2,8 @@ import { defineLink } from "@medusajs/framework/utils"
 import OrderModule from "@medusajs/medusa/order"
 import { usageLinkable } from "../modules/usage/models/graph"
 
-export default defineLink({ linkable: usageLinkable.bills("id"), field: "order_id" }, OrderModule.linkable.order, { readOnly: true })
+export default defineLink(
+  { linkable: usageLinkable.bills("id"), field: "order_id" },
+  OrderModule.linkable.order,
+  { readOnly: true },
+)

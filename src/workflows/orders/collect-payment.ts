@@ -150,7 +150,9 @@ const beginChargeStep = createStep("begin-usage-order-charge", async (choice: Ch
       `Customer ${standing.customerId} has no saved payment method with ${providerId}. Ask them to save one, or have the order paid in another way.`,
     )
   if (!standing.paymentMethods.some(({ id }) => id === paymentMethodId))
-    throw new Error(`The hook choosePaymentMethod chose "${paymentMethodId}", which is not one of the customer's.`)
+    throw new Error(
+      `The hook choosePaymentMethod chose "${paymentMethodId}", which is not one of the customer's.`,
+    )
   const charge = {
     providerId,
     paymentMethodId,
@@ -192,7 +194,12 @@ export const collectUsageOrderWorkflow = createWorkflow("collect-usage-order", (
       paymentMethods: standing.paymentMethods,
     },
     // Medusa hands the next step its own wrapper in place of a bare undefined, so the id goes in an object.
-    { resultValidator: z.string().nullish().transform((id) => ({ id })) },
+    {
+      resultValidator: z
+        .string()
+        .nullish()
+        .transform((id) => ({ id })),
+    },
   )
   const begun = beginChargeStep({ order, standing, chosen: choosePaymentMethod.getResult() })
   return new WorkflowResponse(chargeStep({ order: begun, standing }), { hooks: [choosePaymentMethod] })
