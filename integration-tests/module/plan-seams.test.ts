@@ -81,8 +81,19 @@ describe("a trial", () => {
   })
 })
 
-describe("an added volume rate", () => {
-  it("is still charged once the subject has a spend limit", async () => {
+describe("an added rate", () => {
+  it("charges seats only for the rest of the period", async () => {
+    const save = async (day: string, rates: object[]) =>
+      (await life.at(day)).savePlan({ name: "team", terms: plan({ rates }), existing: "next_period" })
+    await save("04-01", calls(0))
+    await life.subscribe("04-01", "team")
+    await save("04-28", [...calls(0), { meter: "seats", unitAmount: 3_000 }])
+    await life.use("04-29", 2, { meter: "seats" })
+    await life.use("05-29", 2, { meter: "seats" })
+    expect(await life.bills("06-01")).toEqual(["04-01 05-01: usage 600", "05-01 06-01: usage 6000"])
+  })
+
+  it("by volume is still charged once the subject has a spend limit", async () => {
     const save = async (day: string, rates: object[]) =>
       (await life.at(day)).savePlan({ name: "growing", terms: plan({ rates }), existing: "keep" })
     await save("04-01", calls(0))

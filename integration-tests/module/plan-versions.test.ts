@@ -38,7 +38,7 @@ describe("a plan in the database", () => {
     await life.use("04-22", 2, { meter: "seats" })
     await life.use("04-23", 3, { meter: "seats" })
 
-    expect(await life.bills("05-02")).toEqual(["04-01 05-01: base 4900, usage 250000, usage 30"])
+    expect(await life.bills("05-02")).toEqual(["04-01 05-01: base 4900, usage 250000, usage 16"])
     const { problems } = await ledger.usage.listProblems({ kind: "unpriced" })
     expect(problems).toMatchObject([{ subject: "launch", meter: "tokens", event: { eventCount: 1 } }])
     expect(ledger.warnings.join()).toContain('1 event(s) on "tokens"')

@@ -91,7 +91,10 @@ function arithmeticOf(line: UsageLine, { terms, inputs }: PeriodResult, money: M
   )
   const rounded = isRounded(pricing) ? ", rounded down" : ""
   text.push(...steps.slice(0, -1), `${steps.at(-1)} = ${money(pricing.subtotal)}${rounded}`)
-  if (pricing.prorated !== undefined) text.push(`for ${daysOf(inputs!.share)}: ${money(pricing.prorated)}`)
+  if (pricing.prorated !== undefined) {
+    const { ms, cycleMs } = inputs!.share
+    text.push(`for ${daysOf({ ms: pricing.proratedMs ?? ms, cycleMs })}: ${money(pricing.prorated)}`)
+  }
   const whole = (cumulative ?? line).amount
   if (limitedBy === "maximum")
     text.push(`capped at the maximum of ${money(terms.rates![line.rate!].maximumAmount!)}`)

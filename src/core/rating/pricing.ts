@@ -31,6 +31,10 @@ export const Pricing = z.object({
     .optional()
     .describe("Earlier usage of the cycle. The steps price it too, and its own price is taken off."),
   prorated: z.int().optional().describe("The subtotal times the period's share, where that applies."),
+  proratedMs: z
+    .int()
+    .optional()
+    .describe("On a rate that was added to a running period: the time that it charges for."),
 })
 export type Pricing = z.infer<typeof Pricing>
 

@@ -4,7 +4,7 @@ import type { Priced } from "./charges"
 import { fraction, isLess, minus, plus, truncated, ZERO } from "./fraction"
 import type { Fraction } from "./fraction"
 import { isWhole, scaled } from "./inputs"
-import type { Inputs } from "./inputs"
+import type { Inputs, Share } from "./inputs"
 import { stepsOf } from "./pricing"
 import type { ExactStep, Pricing } from "./pricing"
 import { aggregationOf } from "./terms"
@@ -48,10 +48,22 @@ function capped({ maximumAmount }: Rate, amount: Fraction): Fraction {
   return isLess(fraction(maximumAmount), amount) ? fraction(maximumAmount) : amount
 }
 
-/** What `terms.rates[index]` charges for `total` under the rules of version 2. */
-export function amountOfRate(terms: FrozenTerms, inputs: Inputs, index: number, total: bigint): RateAmount {
+/** A rate that was added to a running period has only the rest of that period's share. */
+function shareOfRate(from: string | undefined, share: Share, periodFrom: number | undefined): Share {
+  const late = from === undefined || periodFrom === undefined ? 0 : Date.parse(from) - periodFrom
+  return late > 0 ? { ...share, ms: Math.max(0, share.ms - late) } : share
+}
+
+/** What `terms.rates[index]` charges for `total` under the rules of version 2. A sum needs no `periodFrom`. */
+export function amountOfRate(
+  terms: FrozenTerms,
+  inputs: Inputs,
+  index: number,
+  total: bigint,
+  periodFrom?: number,
+): RateAmount {
   const rate = terms.rates![index]
-  const { share } = inputs
+  const share = shareOfRate(rate.from, inputs.share, periodFrom)
   const unit = unitOf(terms, rate, inputs)
   const includedUnits = inputs.includedUnits?.[index] ?? rate.includedUnits ?? 0
   const priorText = inputs.prior?.totals[index] ?? null
@@ -83,6 +95,7 @@ export function amountOfRate(terms: FrozenTerms, inputs: Inputs, index: number, 
       pricing.overTime = { per: rate.perTime ?? "cycle", quantity: shown(fraction(total, unit)) }
     if (priorText !== null) pricing.prior = { quantity: shown(fraction(prior, unit)), amount: whole(ofPrior) }
     if (isScaled) pricing.prorated = whole(uncapped)
+    if (isScaled && share.ms !== inputs.share.ms) pricing.proratedMs = share.ms
     return { amount: whole(exact), pricing }
   }
   return { exact, explain }

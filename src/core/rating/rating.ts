@@ -82,12 +82,12 @@ export function pricedTotal({ total, integral }: Pick<Measure, "total" | "integr
 }
 
 /** What a whole period comes to. It needs no more than `totals[i]`, the total of `terms.rates[i]`. */
-export function chargesOf(rules: Rules, totals: bigint[]): Charges {
+export function chargesOf(rules: Rules & Partial<Pick<Window, "from">>, totals: bigint[]): Charges {
   switch (rules.version) {
     case 1:
       return chargesOfVersion1(rules.terms, totals)
     case 2:
-      return chargesOfVersion2(rules.terms, rules.inputs, totals)
+      return chargesOfVersion2(rules.terms, rules.inputs, totals, rules.from)
   }
 }
 

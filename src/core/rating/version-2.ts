@@ -54,9 +54,16 @@ export function baseOf(terms: FrozenTerms, { share, advance }: Inputs): { billed
 const lineIfAny = (type: FixedLine["type"], amount: number): FixedLine[] =>
   amount === 0 ? [] : [{ type, amount }]
 
-export function chargesOfVersion2(terms: FrozenTerms, inputs: Inputs, totals: bigint[]): Charges {
+export function chargesOfVersion2(
+  terms: FrozenTerms,
+  inputs: Inputs,
+  totals: bigint[],
+  from?: number,
+): Charges {
   const base = baseOf(terms, inputs)
-  const amounts = (terms.rates ?? []).map((_, index) => amountOfRate(terms, inputs, index, totals[index]))
+  const amounts = (terms.rates ?? []).map((_, index) =>
+    amountOfRate(terms, inputs, index, totals[index], from),
+  )
   const rates = amounts.map((amount) => amount.explain())
   const { usage, discount } = inWholeUnits(
     terms,

@@ -39,10 +39,8 @@ function daysOf({ t, number }: Words, ms: number, cycleMs: number): string {
 }
 
 /** Null for a period that is charged for its whole cycle. */
-function shareOf(words: Words, { inputs }: Rated): string | null {
-  return inputs && inputs.share.ms !== inputs.share.cycleMs
-    ? daysOf(words, inputs.share.ms, inputs.share.cycleMs)
-    : null
+function shareOf(words: Words, { inputs }: Rated, ms = inputs?.share.ms ?? 0): string | null {
+  return inputs && ms !== inputs.share.cycleMs ? daysOf(words, ms, inputs.share.cycleMs) : null
 }
 
 function usageSteps(words: Words, rated: Rated, line: PreviewUsageLine): Steps {
@@ -80,7 +78,10 @@ function usageSteps(words: Words, rated: Rated, line: PreviewUsageLine): Steps {
     ...steps.map((step, index) => (index > 0 ? `+ ${step}` : step)),
     rounding(words, pricing, rated.currency),
     prorated !== undefined &&
-      t("lines.prorated", { amount: amount(prorated), days: shareOf(words, rated) ?? "–" }),
+      t("lines.prorated", {
+        amount: amount(prorated),
+        days: shareOf(words, rated, pricing.proratedMs) ?? "–",
+      }),
     limitedBy && t(`lines.limitedBy.${limitedBy}`, { subtotal: amount(prorated ?? pricing.subtotal) }),
     !!prior?.amount && t("lines.lessPrior", { amount: amount(prior.amount) }),
     cumulative &&
