@@ -2,7 +2,15 @@ import { expect, it, onTestFinished } from "vitest"
 import { query } from "../harness/postgres"
 import { startBank } from "../support/bank"
 import { createTestApp } from "../support/host"
-import { call, openInGermany, ORDER_FIXTURES, orderShop, STRIPE } from "../support/order-shop"
+import {
+  billJanuary,
+  call,
+  openInGermany,
+  ORDER_FIXTURES,
+  orderShop,
+  STRIPE,
+  TEST_PAY,
+} from "../support/order-shop"
 import { booksOf, freezeAt, KILL_POINTS, PAID_ONCE } from "../support/order-steps"
 import { SLOW } from "../support/slow"
 
@@ -33,6 +41,12 @@ it.runIf(SLOW)(
     for (const { subject, point } of [...own, ...stripe])
       expect(await booksOf(workers[0], bank, subject), `${subject} ${point}`).toEqual(PAID_ONCE)
     expect((await call(workers[0], "GET /admin/usage/problems")).problems).toEqual([])
+
+    // Nobody asks for this one: a process that runs jobs must find it.
+    await call(workers[0], "POST /test/customers", { ids: ["cus_job"], country: "de", providerId: TEST_PAY })
+    await billJanuary(workers[0], "cus_job", 1_000)
+    await app.start({ ...orderShop(bank), workerMode: "shared", env: { USAGE_ORDERS_CRON: "* * * * * *" } })
+    await expect.poll(() => booksOf(workers[0], bank, "cus_job"), { timeout: 60_000 }).toEqual(PAID_ONCE)
   },
   600_000,
 )

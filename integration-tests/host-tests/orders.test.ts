@@ -419,6 +419,14 @@ describe("an unpaid order", () => {
   })
 })
 
+it("bills the customer that the option names for a subject", async () => {
+  await api("POST /test/customers", { ids: ["cus_payer"], country: "de", providerId: TEST_PAY })
+  await api("POST /test/payers", { team_1: "cus_payer", team_2: null })
+  await retry(await billJanuary(host, "team_1", 1_000))
+  expect(await booksOf(host, bank, "cus_payer")).toEqual(PAID_ONCE)
+  expect((await retry(await billJanuary(host, "team_2", 1_000))).problem?.cause).toBe("no_customer")
+})
+
 it("uses what the guide's hooks answer", async () => {
   await api("POST /test/customers", { ids: ["cus_hooks"], country: "de", providerId: TEST_PAY })
   await api("POST /admin/customers/cus_hooks", {

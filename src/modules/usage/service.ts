@@ -41,6 +41,7 @@ export class UsageModuleService extends MedusaService(MODELS) {
     this.purchases = this.parts.purchases
   }
 
+  // eslint-disable-next-line @medusajs/service-methods-must-be-async -- Medusa reads it synchronously.
   __joinerConfig(): ModuleJoinerConfig {
     return joinerConfig()
   }

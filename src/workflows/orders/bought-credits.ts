@@ -99,15 +99,13 @@ function isPaid(order: OrderDTO, movements: Movement[]): boolean {
 
 async function grantAndVoid(container: MedusaContainer, orderId: string): Promise<void> {
   const usage = usageService(container)
-  const [order] = await container
-    .resolve(Modules.ORDER)
-    .listOrders(
-      { id: orderId },
-      {
-        select: ["id", "status", "customer_id", "currency_code", "total"],
-        relations: ["items", "transactions"],
-      },
-    )
+  const [order] = await container.resolve(Modules.ORDER).listOrders(
+    { id: orderId },
+    {
+      select: ["id", "status", "customer_id", "currency_code", "total"],
+      relations: ["items", "transactions"],
+    },
+  )
   if (!order) return
   const movements = movementsOf(order)
   let credits = await usage.purchases.creditsOf(orderId)
@@ -141,13 +139,13 @@ export async function syncBoughtCredits(container: MedusaContainer, orderId: str
   await purchases.succeeded(orderId)
 }
 
-export const syncBoughtCreditsStep = createStep(
+export const syncBoughtUsageCreditsStep = createStep(
   "sync-bought-usage-credits",
   async ({ orderId }: { orderId: string }, { container }) =>
     new StepResponse(await syncBoughtCredits(container, orderId), null),
 )
 
-export const syncBoughtCreditsWorkflow = createWorkflow(
+export const syncBoughtUsageCreditsWorkflow = createWorkflow(
   "sync-bought-usage-credits",
-  (input: { orderId: string }) => new WorkflowResponse(syncBoughtCreditsStep(input)),
+  (input: { orderId: string }) => new WorkflowResponse(syncBoughtUsageCreditsStep(input)),
 )

@@ -109,7 +109,8 @@ export async function resumeCharge(
   try {
     let session = await findSession(payments, sessionId)
     if (!session?.metadata?.usage_answered && !session?.payment) {
-      if (now - begunAt > REPEATABLE_MS) throw new Error("It was sent too long ago to be repeated safely.")
+      if (now - begunAt > REPEATABLE_MS)
+        throw new OrderError("error", "It was sent too long ago to be repeated safely.")
       session ??= await payments.createPaymentSessions({
         id: sessionId,
         payment_collection_id: collectionId,

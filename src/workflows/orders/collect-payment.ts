@@ -119,7 +119,8 @@ async function standingOf(container: MedusaContainer, held: HeldOrder): Promise<
   const collection = order.payment_collections.find(
     ({ status }) => status === "not_paid" || status === "awaiting",
   )
-  if (!collection) throw new Error("The order has no open payment collection. Add one, or cancel the order.")
+  if (!collection)
+    throw new OrderError("error", "The order has no open payment collection. Add one, or cancel the order.")
   const context = await providerContext(container, customerId, providerId)
   const paymentMethods = context.account_holder
     ? await within(
@@ -131,36 +132,40 @@ async function standingOf(container: MedusaContainer, held: HeldOrder): Promise<
   return { next: "charge", customerId, context, collectionId: collection.id, amount, paymentMethods }
 }
 
-const readStandingStep = createStep(
+const readUsageOrderPaymentsStep = createStep(
   "read-usage-order-payments",
   async (order: HeldOrder, { container }) => new StepResponse(await standingOf(container, order), null),
 )
 
 type Choice = { order: HeldOrder; standing: Standing; chosen: { id?: string | null } | undefined }
 
-const beginChargeStep = createStep("begin-usage-order-charge", async (choice: Choice, { container }) => {
-  const { order, standing } = choice
-  if (standing.next !== "charge") return new StepResponse(order, null)
-  const { options, orders } = usageService(container)
-  const { providerId } = options.orders!.collect!
-  const paymentMethodId = choice.chosen?.id ?? standing.paymentMethods[0]?.id
-  if (!paymentMethodId)
-    throw new OrderError(
-      "no_payment_method",
-      `Customer ${standing.customerId} has no saved payment method with ${providerId}. Ask them to save one, or have the order paid in another way.`,
-    )
-  if (!standing.paymentMethods.some(({ id }) => id === paymentMethodId))
-    throw new Error(
-      `The hook choosePaymentMethod chose "${paymentMethodId}", which is not one of the customer's.`,
-    )
-  const charge = {
-    providerId,
-    paymentMethodId,
-    collectionId: standing.collectionId!,
-    amount: standing.amount!,
-  }
-  return new StepResponse(await orders.beginCharge(order, charge), null)
-})
+const beginUsageOrderChargeStep = createStep(
+  "begin-usage-order-charge",
+  async (choice: Choice, { container }) => {
+    const { order, standing } = choice
+    if (standing.next !== "charge") return new StepResponse(order, null)
+    const { options, orders } = usageService(container)
+    const { providerId } = options.orders!.collect!
+    const paymentMethodId = choice.chosen?.id ?? standing.paymentMethods[0]?.id
+    if (!paymentMethodId)
+      throw new OrderError(
+        "no_payment_method",
+        `Customer ${standing.customerId} has no saved payment method with ${providerId}. Ask them to save one, or have the order paid in another way.`,
+      )
+    if (!standing.paymentMethods.some(({ id }) => id === paymentMethodId))
+      throw new OrderError(
+        "error",
+        `The hook choosePaymentMethod chose "${paymentMethodId}", which is not one of the customer's.`,
+      )
+    const charge = {
+      providerId,
+      paymentMethodId,
+      collectionId: standing.collectionId!,
+      amount: standing.amount!,
+    }
+    return new StepResponse(await orders.beginCharge(order, charge), null)
+  },
+)
 
 async function conclude(
   container: MedusaContainer,
@@ -176,7 +181,7 @@ async function conclude(
   return answer.outcome === "paid" ? orders.finish(order, "paid") : orders.stillUnpaid(order)
 }
 
-const chargeStep = createStep(
+const chargeUsageOrderStep = createStep(
   "charge-usage-order",
   async ({ order, standing }: { order: HeldOrder; standing: Standing }, { container }) =>
     new StepResponse(await conclude(container, order, standing), null),
@@ -184,7 +189,7 @@ const chargeStep = createStep(
 
 /** Notes that an order was paid or canceled, or charges it if that is due. Running it again resumes the same charge. */
 export const collectUsageOrderWorkflow = createWorkflow("collect-usage-order", (order: HeldOrder) => {
-  const standing = readStandingStep(order)
+  const standing = readUsageOrderPaymentsStep(order)
   const choosePaymentMethod = createHook(
     "choosePaymentMethod",
     {
@@ -201,6 +206,8 @@ export const collectUsageOrderWorkflow = createWorkflow("collect-usage-order", (
         .transform((id) => ({ id })),
     },
   )
-  const begun = beginChargeStep({ order, standing, chosen: choosePaymentMethod.getResult() })
-  return new WorkflowResponse(chargeStep({ order: begun, standing }), { hooks: [choosePaymentMethod] })
+  const begun = beginUsageOrderChargeStep({ order, standing, chosen: choosePaymentMethod.getResult() })
+  return new WorkflowResponse(chargeUsageOrderStep({ order: begun, standing }), {
+    hooks: [choosePaymentMethod],
+  })
 })

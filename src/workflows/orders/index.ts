@@ -1,4 +1,4 @@
-export { syncBoughtCreditsStep, syncBoughtCreditsWorkflow } from "./bought-credits"
+export { syncBoughtUsageCreditsStep, syncBoughtUsageCreditsWorkflow } from "./bought-credits"
 export { collectUsageOrderWorkflow } from "./collect-payment"
 export { placeUsageOrderWorkflow } from "./place-order"
 export type { OrderDetails } from "./place-order"

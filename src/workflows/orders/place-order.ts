@@ -52,18 +52,21 @@ export type OrderDetails = z.input<typeof orderDetailsSchema>
 type Bills = { customer: CustomerDTO; results: ListedResult[] }
 type Draft = { order: HeldOrder; bills: Bills; details: OrderDetails }
 
-const readBillsStep = createStep("read-usage-order-bills", async (order: HeldOrder, { container }) => {
-  const customer = await findCustomer(container, order.subject)
-  const results: ListedResult[] = []
-  let cursor: string | null = null
-  do {
-    const page = await usageService(container).listResults({ invoiceId: order.id, cursor })
+const readUsageOrderBillsStep = createStep(
+  "read-usage-order-bills",
+  async (order: HeldOrder, { container }) => {
+    const customer = await findCustomer(container, order.subject)
+    const results: ListedResult[] = []
+    let cursor: string | null = null
+    do {
+      const page = await usageService(container).listResults({ invoiceId: order.id, cursor })
 
-    results.push(...page.results)
-    cursor = page.nextCursor
-  } while (cursor)
-  return new StepResponse<Bills, null>({ customer, results }, null)
-})
+      results.push(...page.results)
+      cursor = page.nextCursor
+    } while (cursor)
+    return new StepResponse<Bills, null>({ customer, results }, null)
+  },
+)
 
 async function describeOrder(
   container: MedusaContainer,
@@ -126,7 +129,7 @@ async function createOnce(create: () => Promise<unknown>, find: () => Promise<un
 const BY_ID = { select: ["id"], withDeleted: true }
 
 /** It answers false if a result has joined meanwhile. The order is then due again, and nothing was created. */
-const createOrderStep = createStep("create-usage-order", async (draft: Draft, { container }) => {
+const createUsageOrderStep = createStep("create-usage-order", async (draft: Draft, { container }) => {
   const orders = container.resolve(Modules.ORDER)
   const find = (): Promise<unknown[]> => orders.listOrders({ id: draft.order.id }, BY_ID)
   if (draft.order.status === "placing" && (await find()).length > 0) return new StepResponse(true, null)
@@ -138,7 +141,7 @@ const createOrderStep = createStep("create-usage-order", async (draft: Draft, { 
   return new StepResponse(sealed !== null, null)
 })
 
-const openCollectionStep = createStep(
+const openUsageOrderCollectionStep = createStep(
   "open-usage-order-collection",
   async (order: HeldOrder, { container }) => {
     const payments = container.resolve(Modules.PAYMENT)
@@ -158,7 +161,7 @@ const openCollectionStep = createStep(
   },
 )
 
-const markPlacedStep = serviceStep("mark-usage-order-placed", (usage, order: HeldOrder) =>
+const markUsageOrderPlacedStep = serviceStep("mark-usage-order-placed", (usage, order: HeldOrder) =>
   usage.orders.placed(order),
 )
 
@@ -167,16 +170,16 @@ const markPlacedStep = serviceStep("mark-usage-order-placed", (usage, order: Hel
  * so the workflow is resumed by running it again, whichever engine the host has.
  */
 export const placeUsageOrderWorkflow = createWorkflow("place-usage-order", (order: HeldOrder) => {
-  const bills = readBillsStep(order)
+  const bills = readUsageOrderBillsStep(order)
   const setOrderDetails = createHook(
     "setOrderDetails",
     { orderId: order.id, subject: order.subject, customer: bills.customer, results: bills.results },
     { resultValidator: orderDetailsSchema },
   )
-  const created = createOrderStep({ order, bills, details: setOrderDetails.getResult() })
+  const created = createUsageOrderStep({ order, bills, details: setOrderDetails.getResult() })
   const placed = when("usage-order-created", { created }, ({ created }) => created).then(() => {
-    openCollectionStep(order)
-    return markPlacedStep(order)
+    openUsageOrderCollectionStep(order)
+    return markUsageOrderPlacedStep(order)
   })
   return new WorkflowResponse({ placed }, { hooks: [setOrderDetails] })
 })

@@ -1,4 +1,5 @@
 import type { MedusaContainer } from "@medusajs/framework/types"
+import { ContainerRegistrationKeys } from "@medusajs/framework/utils"
 import { createStep, createWorkflow, StepResponse, WorkflowResponse } from "@medusajs/framework/workflows-sdk"
 import type { DismissOrderInput, OrderRun, RetryOrderInput } from "../../contracts/orders"
 import type { HeldOrder } from "../../modules/usage/orders/orders"
@@ -27,7 +28,7 @@ async function advance(container: MedusaContainer, taken: HeldOrder, run: OrderR
   } catch (error) {
     run.problems++
     const problem = problemOf(error)
-    const logger = container.resolve("logger")
+    const logger = container.resolve(ContainerRegistrationKeys.LOGGER)
     if (problem.cause !== taken.problem?.cause)
       logger.warn(`medusa-usage: order ${taken.id}: ${problem.reason}`)
     // If this fails too, the order comes round again when its lease ends.
