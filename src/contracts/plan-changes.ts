@@ -1,6 +1,7 @@
 import { z } from "zod"
 import * as input from "../core/input"
 import { instant } from "../core/output"
+import { PreviewLine } from "../core/rating/rating"
 import { PeriodResult } from "../core/rating/result"
 import { changeFields, planFields } from "./periods"
 
@@ -16,9 +17,9 @@ export const PreviewedBill = PeriodResult.pick({
   from: true,
   to: true,
   currency: true,
-  lines: true,
   total: true,
 }).extend({
+  lines: z.array(PreviewLine),
   kind: z.enum(["close", "advance"]).describe("The close of a period that has ended, or a base in advance."),
 })
 export type PreviewedBill = z.infer<typeof PreviewedBill>

@@ -16,7 +16,7 @@ import type { Change } from "../subscriptions/changes"
 import { sameAssignment } from "../subscriptions/next-cycle"
 import { nextStep } from "../subscriptions/opening"
 import { readSubscription } from "../subscriptions/schedule"
-import { ratePeriods, withTerms } from "./rate-periods"
+import { previewPeriod, withTerms } from "./rate-periods"
 
 /** Carries a preview out of its transaction, which is rolled back by that. */
 class Undone extends Error {
@@ -81,7 +81,8 @@ export class ChangePreviews {
     const plans = await this.context.plans.read(sql)
     // The job never closes a period that was opened by hand.
     const ended = rows.filter(({ assignment }) => assignment).map((row) => withTerms(plans, row))
-    const ratings = ended.length === 0 ? [] : await ratePeriods(this.context, sql, ended, { fromRows: false })
+    // From totals, since hashing a large period would keep the subject locked.
+    const ratings = await Array.fromAsync(ended, (period) => previewPeriod(this.context, sql, period))
     const bills: PreviewedBill[] = [
       ...inAdvance.map(({ from, to, currency, lines, total }) => ({
         kind: "advance" as const,

@@ -117,6 +117,7 @@ export class Decider {
     await insertHolds(
       sql,
       outcomes.flatMap(({ hold }) => (hold ? { ...hold, subjectId: of(hold.uses[0]).subjectId } : [])),
+      now,
     )
     const announced = [await announceThresholds(context, sql, all), await announceMoney(context, sql, purses)]
     const isKnown = purses.size > 0 && statuses.every((status) => status === "written")

@@ -20,7 +20,11 @@ export async function findHolds(sql: Sql, keys: string[]): Promise<StoredHold[]>
   )
 }
 
-export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: number })[]): Promise<void> {
+export async function insertHolds(
+  transaction: Sql,
+  holds: (Hold & { subjectId: number })[],
+  grantedAt: number,
+): Promise<void> {
   if (holds.length === 0) return
   const rows = holds.flatMap(({ id, subjectId, expiresAt, key, uses }) =>
     uses.map(({ meter, quantity, properties }, part) => ({
@@ -38,10 +42,10 @@ export async function insertHolds(transaction: Sql, holds: (Hold & { subjectId: 
   await transaction.query(
     `insert into usage_reservation (id, part, subject_id, meter_id, quantity, properties, expires_ms, key, period_id)
      select id, part, "subjectId", usage_meter_id(meter), quantity, properties, "expiresAt", key,
-       usage_running_period("subjectId")
+       usage_running_period("subjectId", $2)
      from json_to_recordset($1) as h(id text, part integer, "subjectId" integer, meter text, quantity bigint,
        properties text, "expiresAt" bigint, key text)`,
-    [JSON.stringify(rows)],
+    [JSON.stringify(rows), grantedAt],
   )
 }
 

@@ -1,8 +1,6 @@
--- The id of the period that a subject is in now, or null.
-create function usage_running_period(subject integer) returns text
+-- The id of the period that a subject is in at an instant, or null.
+create function usage_running_period(subject integer, now_ms bigint) returns text
 language plpgsql set enable_seqscan = off as $$
-declare
-  now_ms bigint := usage_now();
 begin
   -- The subtraction keeps the planner off the index of all periods by their start.
   return (select id from usage_period
