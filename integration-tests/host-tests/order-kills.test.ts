@@ -20,7 +20,9 @@ it.runIf(SLOW)(
     const bank = await startBank()
     const app = await createTestApp({ sources: [ORDER_FIXTURES] })
     onTestFinished(() => app.close().then(bank.close))
-    const [victim, ...workers] = await Promise.all([0, 1, 2].map(() => app.start(orderShop(bank))))
+    // Alone, since Medusa fails to start when two processes register a new payment provider at once.
+    const victim = await app.start(orderShop(bank))
+    const workers = await Promise.all([0, 1].map(() => app.start(orderShop(bank))))
     await openInGermany(victim)
 
     // Each order is held at its own step, so that one SIGKILL strikes all the steps.
