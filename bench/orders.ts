@@ -34,7 +34,7 @@ export async function orders(bench: Bench): Promise<void> {
     return rate
   }
 
-  await ordersPerSecond("warm", bench.size(30))
+  await ordersPerSecond("warm", bench.size(20))
   const few = await ordersPerSecond("few", bench.size(100))
   const many = await ordersPerSecond("many", bench.size(1_000))
   bench.report.add({ name: "Place, tax and charge 100 subjects' orders", unit: "orders/s", ours: few })

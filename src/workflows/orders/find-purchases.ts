@@ -35,8 +35,10 @@ const FEEDS: Record<string, Feed> = {
   },
 }
 
-/** Of these orders, handles those in which credits are bought. All others cost two queries together. */
-export async function syncPurchasesAmong(container: MedusaContainer, orderIds: string[]): Promise<void> {
+/** Of these orders, handles those in which credits are bought. */
+export async function syncPurchasesAmong(container: MedusaContainer, all: string[]): Promise<void> {
+  // The month's own orders come by the thousand, and reading their items again each minute would be costly.
+  const orderIds = await usageService(container).orders.madeByOthers(all)
   if (orderIds.length === 0) return
   const orders = await container
     .resolve(Modules.ORDER)

@@ -148,6 +148,12 @@ export class Orders {
     return (await ordersById(this.context.database.reads, [orderId])).get(orderId)!
   }
 
+  /** Those of these Medusa orders that were not made from results. */
+  async madeByOthers(orderIds: string[]): Promise<string[]> {
+    const own = await ordersById(this.context.database.writes, orderIds)
+    return orderIds.filter((id) => !own.has(id))
+  }
+
   wake(orderId: string): Promise<boolean> {
     return wakeOrder(this.context.database.writes, orderId)
   }
