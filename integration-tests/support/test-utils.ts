@@ -6,9 +6,9 @@ export const SUITES_DIR = path.resolve(__dirname, "../host-tests/fixtures/test-u
 
 const BILLING = { currency: "usd", rates: [{ meter: "sms", unitAmount: 4 }] }
 
-/** The settings of each suite: none for one, and those of docs/guides/testing.md for the other. */
+/** The settings of each suite: those of a lasting disk for one, and those of docs/guides/testing.md for the other. */
 export const SUITES: Record<string, NodeJS.ProcessEnv> = {
-  "restore.spec.ts": {},
+  "restore.spec.ts": { HOST_PLUGIN_OPTIONS: JSON.stringify({ flushMode: "buffered" }) },
   "teardown.spec.ts": {
     PGOPTIONS: "-c medusa_usage.allow_truncate=on",
     HOST_PLUGIN_OPTIONS: JSON.stringify({
