@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test } from "vitest"
 import { migrateModule } from "../harness/module"
 import { UsageModuleService } from "../../src/modules/usage"
+import { MeteringService } from "../../src/modules/usage/service/metering"
 import { createLedger } from "./harness"
 import type { Ledger } from "./harness"
 
@@ -55,9 +56,9 @@ test("the database refuses to change events and results, and the service has no 
     }
   }
   expect(
-    Object.getOwnPropertyNames(UsageModuleService.prototype).filter((name) =>
-      /update|delete|upsert|restore/i.test(name),
-    ),
+    [UsageModuleService, MeteringService]
+      .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+      .filter((name) => /update|delete|upsert|restore/i.test(name)),
   ).toEqual([])
 })
 
