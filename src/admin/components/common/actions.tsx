@@ -1,4 +1,4 @@
-import { Button, Drawer, Prompt, toast } from "@medusajs/ui"
+import { Button, Drawer, FocusModal, Prompt, toast } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode, SyntheticEvent } from "react"
 import { statusOf } from "../../lib/api"
@@ -30,6 +30,9 @@ type Action = {
   body: ReactNode
   buttons: ReactNode
 }
+
+// The end of a long form, where its error appears, may be off the screen.
+const scrollTo = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "nearest" })
 
 /** What a form and a confirmation share. Either closes only once the server has said what happened. */
 function useAction({
@@ -69,7 +72,11 @@ function useAction({
           </div>
         )}
         {children}
-        {error && <Failure title={t(refused ? "errors.notSaved" : "errors.unconfirmed")} error={error} />}
+        {error && (
+          <div ref={scrollTo}>
+            <Failure title={t(refused ? "errors.notSaved" : "errors.unconfirmed")} error={error} />
+          </div>
+        )}
       </>
     ),
     buttons: (
@@ -112,6 +119,34 @@ export function ActionForm(props: ActionProps): ReactNode {
         </form>
       </Drawer.Content>
     </Drawer>
+  )
+}
+
+/** A form that takes the whole screen, with `side` next to its fields. */
+export function ActionScreen({ side, ...props }: ActionProps & { side: ReactNode }): ReactNode {
+  const { t } = useWords()
+  const { onSubmit, leave, body, buttons } = useAction(props)
+  return (
+    <FocusModal open onOpenChange={leave}>
+      <FocusModal.Content>
+        <form className="flex flex-1 flex-col overflow-hidden" onSubmit={onSubmit}>
+          <FocusModal.Header />
+          <FocusModal.Body className="txt-small grid grid-cols-1 overflow-y-auto wrap-anywhere lg:grid-cols-2 lg:overflow-hidden">
+            <div className="flex flex-col gap-y-4 p-6 lg:overflow-y-auto">
+              <FocusModal.Title className="h1-core">
+                {t(`${props.name}.title`, props.values)}
+              </FocusModal.Title>
+              <FocusModal.Description className="text-ui-fg-subtle">
+                {t(`${props.name}.description`, props.values)}
+              </FocusModal.Description>
+              {body}
+            </div>
+            <div className="bg-ui-bg-subtle p-3 lg:overflow-y-auto lg:border-l lg:p-6">{side}</div>
+          </FocusModal.Body>
+          <FocusModal.Footer>{buttons}</FocusModal.Footer>
+        </form>
+      </FocusModal.Content>
+    </FocusModal>
   )
 }
 

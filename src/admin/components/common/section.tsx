@@ -45,7 +45,7 @@ export function Columns({ main, side }: { main: ReactNode; side: ReactNode }): R
 export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <div className="text-ui-fg-subtle txt-compact-small grid grid-cols-[2fr_3fr] items-center gap-4 px-6 py-3">
-      <span className="font-medium">{label}</span>
+      <span className="font-medium wrap-anywhere">{label}</span>
       <span className="min-w-0 [overflow-wrap:anywhere]">{children}</span>
     </div>
   )

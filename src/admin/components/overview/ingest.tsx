@@ -2,8 +2,9 @@ import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/status"
 import { useUsage } from "../../lib/api"
-import { subjectUrl } from "../../lib/url"
+import { billsUrl, subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
+import type { Words } from "../../lib/words"
 import { usePages } from "../common/pages"
 import { Empty, Fact, Loaded, Section, TextLink } from "../common/section"
 import { SubjectName } from "../common/subject-name"
@@ -51,9 +52,17 @@ export function Ingest(): ReactNode {
   )
 }
 
-/** A conflict leads to the event that was counted under its key. */
+/** A conflict leads to the event that was counted under its key, and an order's problem to its subject's bills. */
 function linkOf({ kind, subject, meter, event }: Problem): string {
+  if (kind === "order") return billsUrl({ subject: subject! })
   return subjectUrl(subject!, { meter, key: kind === "conflict" ? String(event.key) : undefined })
+}
+
+/** The server's own reason is in English, and stands in where there is no translation. */
+function reasonOf(t: Words["t"], { kind, reason, event }: Problem): string {
+  if (kind === "order" && event.cause !== "error")
+    return t(`order.cause.${String(event.cause)}`, { defaultValue: reason })
+  return kind === "conflict" ? t("problems.conflictReason") : reason
 }
 
 export function Problems(): ReactNode {
@@ -76,8 +85,7 @@ export function Problems(): ReactNode {
                     {problem.meter}
                     {problem.subject && (
                       <>
-                        {" "}
-                        ·{" "}
+                        {problem.meter && " · "}
                         <TextLink to={linkOf(problem)}>
                           <SubjectName subject={problem.subject} />
                         </TextLink>
@@ -88,9 +96,7 @@ export function Problems(): ReactNode {
                     {t(`problems.${problem.kind}`)}
                   </StatusBadge>
                 </div>
-                <span className="text-ui-fg-subtle">
-                  {problem.kind === "conflict" ? t("problems.conflictReason") : problem.reason}
-                </span>
+                <span className="text-ui-fg-subtle">{reasonOf(t, problem)}</span>
                 <details className="text-ui-fg-muted txt-compact-xsmall">
                   <summary className="cursor-pointer">{instant(problem.foundAt)}</summary>
                   <pre className="mt-1 whitespace-pre-wrap font-mono">

@@ -1,12 +1,14 @@
 import type { PeriodPreview } from "../../../contracts/periods"
 import type { Pricing } from "../../../core/rating/pricing"
 import type { PreviewLine, PreviewUsageLine } from "../../../core/rating/rating"
+import type { PeriodResult } from "../../../core/rating/result"
 import { billedDecimals } from "../../lib/quantities"
 import { DAY_MS } from "../../lib/time"
 import type { Words } from "../../lib/words"
 
-/** A result, or the preview of one. */
-export type Rated = Omit<PeriodPreview, "computedAt"> & { closedAt?: string; revision?: number }
+/** A result, the preview of one, or a sample. Only a sample has no subject and no dates. */
+export type Rated = Pick<PeriodPreview, "currency" | "terms" | "inputs" | "lines" | "total"> &
+  Partial<Pick<PeriodResult, "subject" | "from" | "to" | "closedAt" | "revision">>
 
 type Steps = (string | false | null | undefined)[]
 
@@ -89,17 +91,16 @@ function usageSteps(words: Words, rated: Rated, line: PreviewUsageLine): Steps {
   ]
 }
 
-function otherSteps(
-  words: Words,
-  rated: Rated,
-  { type, amount }: Exclude<PreviewLine, PreviewUsageLine>,
-): Steps {
+function otherSteps(words: Words, rated: Rated, line: Exclude<PreviewLine, PreviewUsageLine>): Steps {
+  const { type, amount } = line
   const { t, money } = words
   const { terms, currency, inputs, revision = 0 } = rated
   const days = shareOf(words, rated)
   const forShare = (whole = 0): string =>
     days ? t("lines.forDays", { amount: money(whole, currency), days }) : money(whole, currency)
 
+  if (line.type === "credit")
+    return [t(amount > 0 ? "lines.creditBack" : line.paid ? "lines.creditPaid" : "lines.creditFree")]
   if (type === "minimum")
     return [
       t(amount < 0 ? "lines.topUpTakenBack" : "lines.topUp", { minimum: forShare(terms.minimumAmount) }),

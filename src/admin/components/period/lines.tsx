@@ -41,6 +41,7 @@ export function Lines({ rated }: { rated: Rated }): ReactNode {
   const quantity = (line: PreviewUsageLine): ReactNode => {
     const whole = line.cumulative?.quantity ?? line.quantity
     const decimals = billedDecimals(terms, line.meter)
+    if (!subject) return number(whole, decimals)
     const except = takenBy(rated, line)
     const events = subjectUrl(subject, {
       meter: line.meter,

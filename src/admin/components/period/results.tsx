@@ -6,10 +6,12 @@ import { post, useUsage } from "../../lib/api"
 import { useWords } from "../../lib/words"
 import { done, Refusal, unchanged } from "../../lib/write"
 import type { Outcome } from "../../lib/write"
+import { OrderDetails, OrderStatus } from "../bills/order"
 import { ActionForm } from "../common/actions"
 import { InputField } from "../common/fields"
 import { Loaded, Section } from "../common/section"
 import { Lines } from "./lines"
+import { resultName } from "./status"
 
 function InvoiceForm({ result, onClose }: { result: ListedResult; onClose: () => void }): ReactNode {
   const { t, money, instant } = useWords()
@@ -47,18 +49,16 @@ function InvoiceForm({ result, onClose }: { result: ListedResult; onClose: () =>
 export function Result({ result }: { result: ListedResult }): ReactNode {
   const { t, instant } = useWords()
   const [marking, setMarking] = useState(false)
-  const { revision, invoicedAt, invoiceId, digest } = result
+  const { order, invoicedAt, invoiceId, digest } = result
   return (
     <>
       <Section
-        title={
-          revision > 0
-            ? t("period.adjustment", { revision })
-            : t(revision === 0 ? "period.result" : "period.inAdvance")
-        }
+        title={resultName(t, result)}
         hint={t("period.frozen", { time: instant(result.closedAt) })}
         actions={
-          invoicedAt ? (
+          order ? (
+            <OrderStatus order={order} />
+          ) : invoicedAt ? (
             <StatusBadge color="green" className="max-w-full" title={invoiceId ?? undefined}>
               <span className="truncate">
                 {[t("invoice.invoiced"), invoiceId].filter(Boolean).join(": ")}
@@ -72,6 +72,7 @@ export function Result({ result }: { result: ListedResult }): ReactNode {
         }
       >
         <Lines rated={result} />
+        {order && <OrderDetails order={order} />}
         <div className="bg-ui-bg-subtle text-ui-fg-muted txt-compact-xsmall flex items-center gap-x-2 px-6 py-2">
           <span className="shrink-0">{t("period.digest")}</span>
           <span className="truncate font-mono">{digest}</span>

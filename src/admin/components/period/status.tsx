@@ -3,6 +3,7 @@ import type { ReactNode } from "react"
 import type { ListedPeriod, Period } from "../../../contracts/periods"
 import type { Span } from "../../lib/time"
 import { useWords } from "../../lib/words"
+import type { Words } from "../../lib/words"
 
 const COLORS = { erased: "grey", late: "orange", closed: "green", due: "purple", open: "blue" } as const
 
@@ -13,6 +14,11 @@ function statusOf(period: Period): keyof typeof COLORS {
 }
 
 export const spanOf = (period: Period): Span => ({ from: period.startsAt, to: period.endsAt })
+
+export function resultName(t: Words["t"], { revision }: { revision: number }): string {
+  if (revision > 0) return t("period.adjustment", { revision })
+  return t(revision === 0 ? "period.result" : "period.inAdvance")
+}
 
 export function PeriodStatus({ period }: { period: Period }): ReactNode {
   const status = statusOf(period)

@@ -1,12 +1,13 @@
 import { useState } from "react"
 import type { ReactNode } from "react"
+import type { RevokedGrant } from "../../../contracts/limits"
 import type { Grant, QuotaState } from "../../../contracts/quotas"
 import { post } from "../../lib/api"
 import { useQuantity } from "../../lib/quantities"
 import { useWords } from "../../lib/words"
 import { done, unchanged } from "../../lib/write"
 import type { Outcome } from "../../lib/write"
-import { ActionForm } from "../common/actions"
+import { ActionForm, Confirmation } from "../common/actions"
 import { ChoiceField, QuantityField } from "../common/fields"
 import type { SubjectActionProps } from "./actions"
 import { Quota } from "./standing"
@@ -19,7 +20,30 @@ function byNeed(left: QuotaState, right: QuotaState): number {
   return shareLeft(left) - shareLeft(right) || Number(right.mode === "hard") - Number(left.mode === "hard")
 }
 
-export function GrantForm({ overview: { subject, quotas }, onClose }: SubjectActionProps): ReactNode {
+export type MadeGrant = { subject: string; meter: string; quantity: number; idempotencyKey: string }
+
+export function UndoGrant({
+  grant: { quantity, ...grant },
+  ...action
+}: {
+  grant: MadeGrant
+  onClose: () => void
+  onDone: () => void
+}): ReactNode {
+  const { t } = useWords()
+  const values = { quantity: useQuantity()(grant.meter, quantity), meter: grant.meter }
+  const submit = async (): Promise<Outcome> => {
+    const { alreadyRevoked } = await post<RevokedGrant>("/grants/revoke", grant)
+    return alreadyRevoked ? unchanged(t("undoGrant.already")) : done(t("undoGrant.done", values))
+  }
+  return <Confirmation name="undoGrant" subject={grant.subject} values={values} submit={submit} {...action} />
+}
+
+export function GrantForm({
+  overview: { subject, quotas },
+  onClose,
+  onGranted,
+}: SubjectActionProps & { onGranted: (grant: MadeGrant) => void }): ReactNode {
   const { t } = useWords()
   const written = useQuantity()
   const neediestFirst = quotas.toSorted(byNeed)
@@ -34,6 +58,7 @@ export function GrantForm({ overview: { subject, quotas }, onClose }: SubjectAct
   const submit = async (idempotencyKey: string): Promise<Outcome> => {
     const { meter, per } = quota!
     const { duplicate } = await post<Grant>("/grants", { subject, meter, per, quantity, idempotencyKey })
+    onGranted({ subject, meter, quantity: quantity!, idempotencyKey })
     const values = { quantity: written(meter, quantity!), meter }
     return duplicate ? unchanged(t("grant.already", values)) : done(t("grant.done", values))
   }

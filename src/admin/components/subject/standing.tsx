@@ -1,7 +1,7 @@
 import type { ReactNode } from "react"
 import type { SubjectOverview } from "../../../contracts/periods"
 import type { QuotaState } from "../../../contracts/quotas"
-import { periodUrl } from "../../lib/url"
+import { periodUrl, planUrl } from "../../lib/url"
 import { useQuantity } from "../../lib/quantities"
 import { useWords } from "../../lib/words"
 import { Gauge } from "../common/figures"
@@ -41,7 +41,7 @@ export function Quota({ quota }: { quota: QuotaState }): ReactNode {
 
 /** A subject's plan, running period, amount so far and quotas. */
 export function Standing({
-  overview: { subscription, period, preview, quotas },
+  overview: { subscription, period, preview, quotas, balance, spendLimit },
 }: {
   overview: SubjectOverview
 }): ReactNode {
@@ -49,7 +49,13 @@ export function Standing({
   const { pending, endsAt } = subscription ?? {}
   return (
     <>
-      <Fact label={t("common.plan")}>{subscription?.plan ?? t("subject.noPlan")}</Fact>
+      <Fact label={t("common.plan")}>
+        {subscription ? (
+          <TextLink to={planUrl(subscription.plan)}>{subscription.plan}</TextLink>
+        ) : (
+          t("subject.noPlan")
+        )}
+      </Fact>
       {pending && (
         <Fact label={t("subject.nextPlan")}>
           {t("subject.planFrom", { plan: pending.plan, time: instant(pending.startsAt) })}
@@ -66,6 +72,23 @@ export function Standing({
       {preview && (
         <Fact label={t("period.soFar")}>
           <span className="text-ui-fg-base font-medium">{money(preview.total, preview.currency)}</span>
+        </Fact>
+      )}
+      {balance?.currency && (
+        <Fact label={t("credits.available")}>
+          <span className={balance.available < 0 ? "text-ui-fg-error" : undefined}>
+            {money(balance.available, balance.currency)}
+          </span>
+          {balance.reserved > 0 &&
+            ` · ${t("quota.reserved", { quantity: money(balance.reserved, balance.currency) })}`}
+        </Fact>
+      )}
+      {spendLimit && (
+        <Fact label={t("terms.spendLimit")}>
+          {t("limits.spent", {
+            spent: money(spendLimit.spent, spendLimit.currency),
+            limit: money(spendLimit.limit, spendLimit.currency),
+          })}
         </Fact>
       )}
       {quotas.map((quota, index) => (

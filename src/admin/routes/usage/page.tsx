@@ -9,17 +9,15 @@ import { FirstEvent, Meters } from "../../components/overview/meters"
 import { TopSubjects } from "../../components/overview/top-subjects"
 import { Unbilled } from "../../components/overview/unbilled"
 import { useSettings, useUsage } from "../../lib/api"
-import { isInstant, monthOf } from "../../lib/time"
-import { useFilters } from "../../lib/url"
+import { useMonth } from "../../lib/url"
 import { useWords } from "../../lib/words"
 
 const OverviewPage = (): ReactNode => {
   const { t } = useWords()
-  const [filters, setFilters] = useFilters()
-  const month = monthOf(isInstant(filters.month) ? Date.parse(filters.month) : Date.now())
+  const month = useMonth()
   const query = useUsage<UsageOverview>(
     "/overview",
-    { month: month.from.slice(0, 7) },
+    { month: month.name },
     { refetchInterval: ({ state }) => (state.data?.surveying ? 2_000 : 15_000) },
   )
   const settings = useSettings()
@@ -32,9 +30,7 @@ const OverviewPage = (): ReactNode => {
             level="h1"
             title={t("title")}
             hint={t("overview.hint")}
-            actions={
-              <MonthStepper span={month} onChange={({ from }) => setFilters({ month: from.slice(0, 7) })} />
-            }
+            actions={<MonthStepper span={month.span} onChange={month.choose} />}
           >
             <Loaded query={query} needs={[settings]}>
               {({ surveyedAt }) => !overview && (surveyedAt ? <FirstEvent /> : <Loading />)}

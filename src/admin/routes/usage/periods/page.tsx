@@ -93,7 +93,7 @@ const PeriodsPage = (): ReactNode => {
   )
 }
 
-export const config = defineRouteConfig({ label: "periods.title", translationNs: "usage", rank: 2 })
+export const config = defineRouteConfig({ label: "periods.title", translationNs: "usage", rank: 3 })
 
 export const handle = { breadcrumb: (): ReactNode => <Label name="periods.title" /> }
 

@@ -5,6 +5,7 @@ import { Columns, Empty, Loaded, Loading, Section } from "../../../../components
 import { CustomerLink, SubjectName } from "../../../../components/common/subject-name"
 import { spanOf } from "../../../../components/period/status"
 import { SubjectActions } from "../../../../components/subject/actions"
+import { Credits } from "../../../../components/subject/credits"
 import { Events } from "../../../../components/subject/events"
 import { RecentPeriods } from "../../../../components/subject/periods"
 import { Standing } from "../../../../components/subject/standing"
@@ -71,6 +72,7 @@ function SubjectView({ subject }: { subject: string }): ReactNode {
               {(overview) => <Standing overview={overview} />}
             </Loaded>
           </Section>
+          {standing.data?.balance && <Credits subject={subject} balance={standing.data.balance} />}
           <RecentPeriods subject={subject} />
         </>
       }
