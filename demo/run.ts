@@ -1,3 +1,4 @@
+import fs from "node:fs"
 import { parseArgs } from "node:util"
 import { createApp } from "../integration-tests/harness/host"
 import { startPostgres } from "../integration-tests/harness/postgres"
@@ -7,8 +8,17 @@ import { billMonth, leaveWorkToDo } from "./scenes/billing"
 import { tryToResetAQuota } from "./scenes/clear-history"
 import { runOutAndTopUp } from "./scenes/credits"
 import { collectAnOrder } from "./scenes/orders"
+import { runTheBusiness } from "./scenes/plans"
 import { recordUsage } from "./scenes/recording"
 import { heading, stageOn } from "./stage"
+
+// Options reach the shop as JSON, which cannot hold the storefront's function.
+const CONFIG = fs
+  .readFileSync(`${__dirname}/../integration-tests/host/medusa-config.ts`, "utf8")
+  .replace(
+    "export default",
+    "options.storefront = { subject: (customerId) => customerId, spendLimit: true }\nexport default",
+  )
 
 async function main(): Promise<void> {
   const { serve } = parseArgs({ options: { serve: { type: "boolean" } } }).values
@@ -16,7 +26,12 @@ async function main(): Promise<void> {
     `Starting PostgreSQL and Medusa. The first run migrates${serve ? " and builds" : ""}, which takes a while.`,
   )
   const postgres = await startPostgres()
-  const app = await createApp({ postgresUrl: postgres.url, sources: [`${__dirname}/shop`], dashboard: serve })
+  const app = await createApp({
+    postgresUrl: postgres.url,
+    sources: [`${__dirname}/shop`],
+    files: { "medusa-config.ts": CONFIG },
+    dashboard: serve,
+  })
   const providers = [{ resolve: "./src/modules/demo-pay", id: "card" }]
   const config = { modules: [{ resolve: "@medusajs/medusa/payment", options: { providers } }] }
   // A server runs no jobs, so nothing closes or adjusts a period before you have seen it.
@@ -33,6 +48,7 @@ async function main(): Promise<void> {
 
   if (serve) {
     const disputed = await leaveWorkToDo(stage, lastMonth)
+    await runTheBusiness(stage)
     const body = { events: [{ meter: "sms", subject: "cus_atlas", quantity: 1, idempotencyKey: "hello-1" }] }
     heading("Your turn")
     console.log(`  Dashboard  ${host.url}/app/usage

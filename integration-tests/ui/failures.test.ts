@@ -22,7 +22,7 @@ it("claims nothing that it could not load, and reads it all again with one butto
   await record(subject, 1)
   await breakServer(/\/admin\/usage/, 403)
   await page.goto("/app/usage")
-  for (const name of ["Usage", "Ingest", "Not counted"])
+  for (const name of ["Usage", "Ingest", "Needs attention"])
     await shows(region(name), "Your role does not allow this")
   expect(await page.getByText("Failing").count()).toBe(0)
   await restoreServer()

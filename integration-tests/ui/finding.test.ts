@@ -106,7 +106,7 @@ it("links a conflict to the event that was counted", async () => {
   await record(subject, 111, { idempotencyKey: "twice", occurredAt: daysAgo(90) })
   await record(subject, 222, { idempotencyKey: "twice" })
   await visit("/usage")
-  await region("Not counted").getByRole("link", { name: "Retried Nowak" }).click()
+  await region("Needs attention").getByRole("link", { name: "Retried Nowak" }).click()
   await shows(region("Events"), "111")
 })
 

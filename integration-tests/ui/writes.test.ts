@@ -145,12 +145,32 @@ describe("a subscription", () => {
     await shows(dialog(), "This subscription is cancelled as of")
     await choose("Plan", "yen")
     await choose("Takes effect", "Now")
-    await shows(dialog(), "It has come to $10.00 so far")
+    await shows(dialog(), "Billed at once")
     expect(await button("Save plan").isDisabled()).toBe(true)
     await page.getByLabel("Withdraw the cancellation").check()
     await submit()
     await shows(region("Plan and quotas"), "¥")
     expect((await standingOf(subject)).subscription).toMatchObject({ plan: "yen", endsAt: null })
+  })
+
+  it("shows what a change will bill, and is not saved before that is known", async () => {
+    await subscribe(subject)
+    await record(subject, 100)
+    await openSubject(subject)
+    await act("Change plan")
+    await choose("Plan", "pro")
+    await shows(dialog(), "$50.00, billed on")
+    await breakServer(/subscriptions\/preview/, 503)
+    await choose("Takes effect", "Now")
+    await shows(dialog(), "This could not be loaded")
+    expect(await button("Save plan").isDisabled()).toBe(true)
+    await restoreServer()
+    await press("Try again", dialog())
+    await shows(dialog(), "$4.00 for")
+    await submit()
+    await toasts("Plan saved")
+    const { periods } = await get("/usage/periods", { subject })
+    expect(await get(`/usage/periods/${periods.at(-1).id}/preview`)).toMatchObject({ total: 400 })
   })
 
   it("is not changed from a page that has not seen its cancellation", async () => {
@@ -201,7 +221,7 @@ it("shows what is left of a corrected event, and does not correct it twice", asy
   expect(await button("Correct").count()).toBe(0)
 })
 
-it("offers a grant on the exhausted quota, with its figures", async () => {
+it("offers a grant on the exhausted quota, with its figures, and undoes it", async () => {
   const quotas = [
     { meter: "calls", limit: 500 },
     { meter: "sms", limit: 20 },
@@ -216,4 +236,9 @@ it("offers a grant on the exhausted quota, with its figures", async () => {
   await submit()
   await shows(region("Plan and quotas"), "20 / 25")
   expect(await get("/usage/quota", { subject, meter: "sms" })).toMatchObject({ allowed: true })
+
+  await press("Undo grant")
+  await submit()
+  await toasts("Took back the grant of 5 on sms")
+  await shows(region("Plan and quotas"), "20 / 20")
 })

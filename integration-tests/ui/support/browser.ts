@@ -18,13 +18,13 @@ function launchChromium(): Promise<Browser> {
 }
 
 /** Gives each test of a file an English desktop dashboard, and fails it on any error in the browser. */
-export function useDashboard(): void {
+export function useDashboard(baseURL = shop.url): void {
   let browser: Browser
   const errors: string[] = []
 
   beforeAll(async () => {
     browser = await launchChromium()
-    page = await browser.newPage({ baseURL: shop.url, reducedMotion: "reduce" })
+    page = await browser.newPage({ baseURL, reducedMotion: "reduce" })
     page.setDefaultTimeout(PATIENCE_MS)
     const { token } = await (await page.request.post("/auth/user/emailpass", { data: shop.admin })).json()
     await page.request.post("/auth/session", { headers: { authorization: `Bearer ${token}` } })

@@ -7,9 +7,15 @@ import { until } from "../../support/until"
 export const shop = inject("shop")
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- callers assert on the shape
-async function request(method: string, path: string, body?: object, headers = {}): Promise<any> {
+export async function request(
+  method: string,
+  path: string,
+  body?: object,
+  headers = {},
+  url = shop.url,
+): Promise<any> {
   const authorization = `Basic ${btoa(`${shop.apiKey}:`)}`
-  const answer = await send(`${shop.url}/admin${path}`, method, body, { authorization, ...headers })
+  const answer = await send(`${url}/admin${path}`, method, body, { authorization, ...headers })
   expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300)
   return answer.body
 }
