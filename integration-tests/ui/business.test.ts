@@ -106,7 +106,7 @@ it("shows a producer key once, and it works until it is revoked", async () => {
   const token = await region("The key of Gateway").locator("code").innerText()
   const event = { meter: "sms", subject: "through-the-gateway", quantity: 1 }
   const sendEvent = async () =>
-    (await send(`${shop.url}/admin/usage/events`, "POST", event, { authorization: `Bearer ${token}` })).status
+    (await send(`${shop.url}/admin/usage/events`, "POST", event, { "x-medusa-access-token": token })).status
   expect(await sendEvent()).toBeLessThan(300)
   expect((await get("/usage/producer-keys")).producerKeys).toMatchObject([
     { can: ["record"], meters: ["sms"] },
