@@ -18,18 +18,7 @@ import {
   useDashboard,
   visit,
 } from "./support/browser"
-import {
-  billedByJob,
-  createCustomer,
-  daysAgo,
-  get,
-  post,
-  record,
-  recordEarlier,
-  shop,
-  standingOf,
-  subscribe,
-} from "./support/shop"
+import { createCustomer, get, post, record, shop, standingOf, subscribe, untilResults } from "./support/shop"
 
 useDashboard()
 
@@ -82,10 +71,19 @@ it("sets a subject's own limits through an outage, and returns to the plan's", a
 
 it("shows a credit on the job's bill, and both in the month's revenue", async () => {
   const subject = await createCustomer({ first_name: "Swiss" })
-  const credit = { subject, amount: 300, currency: "chf", paid: true, effectiveAt: daysAgo(40) }
-  await post("/usage/credits", { ...credit, idempotencyKey: "bought" })
-  await recordEarlier(subject, 100)
-  await openPeriod(await billedByJob(subject, { overrides: { currency: "chf" } }))
+  await subscribe(subject, { overrides: { currency: "chf" } })
+  await post("/usage/credits", {
+    subject,
+    amount: 300,
+    currency: "chf",
+    paid: true,
+    idempotencyKey: "bought",
+  })
+  await record(subject, 100)
+  const { period } = await standingOf(subject)
+  await post("/usage/subscriptions/cancel", { subject, effective: "now" })
+  await untilResults(period.id, 1)
+  await openPeriod(period.id)
   await shows(region("Result"), "Drawn from credit that the customer bought")
 
   await visit("/usage/revenue")

@@ -167,6 +167,7 @@ describe("a subscription", () => {
     await restoreServer()
     await press("Try again", dialog())
     await shows(dialog(), "$4.00 for")
+    expect((await standingOf(subject)).subscription).toMatchObject({ plan: "basic" })
     await submit()
     await toasts("Plan saved")
     const { periods } = await get("/usage/periods", { subject })

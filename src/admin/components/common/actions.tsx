@@ -1,4 +1,4 @@
-import { Button, Drawer, FocusModal, Prompt, toast } from "@medusajs/ui"
+import { Button, Drawer, FocusModal, Heading, Prompt, toast } from "@medusajs/ui"
 import { useState } from "react"
 import type { ReactNode, SyntheticEvent } from "react"
 import { statusOf } from "../../lib/api"
@@ -62,7 +62,7 @@ function useAction({
     leave,
     onSubmit(event) {
       event.preventDefault()
-      mutate(undefined, { onSuccess })
+      if (ready) mutate(undefined, { onSuccess })
     },
     body: (
       <>
@@ -133,8 +133,8 @@ export function ActionScreen({ side, ...props }: ActionProps & { side: ReactNode
           <FocusModal.Header />
           <FocusModal.Body className="txt-small grid grid-cols-1 overflow-y-auto wrap-anywhere lg:grid-cols-2 lg:overflow-hidden">
             <div className="flex flex-col gap-y-4 p-6 lg:overflow-y-auto">
-              <FocusModal.Title className="h1-core">
-                {t(`${props.name}.title`, props.values)}
+              <FocusModal.Title asChild>
+                <Heading className="text-lg">{t(`${props.name}.title`, props.values)}</Heading>
               </FocusModal.Title>
               <FocusModal.Description className="text-ui-fg-subtle">
                 {t(`${props.name}.description`, props.values)}

@@ -130,7 +130,13 @@ export function Loaded<Answer>({
       {failed && (
         <div className="px-6 py-4">
           <Failure title={t(answered ? "common.outdated" : "common.failed")} error={failed.error!}>
-            <Button size="small" variant="secondary" isLoading={failed.isFetching} onClick={retry}>
+            <Button
+              type="button"
+              size="small"
+              variant="secondary"
+              isLoading={failed.isFetching}
+              onClick={retry}
+            >
               {t("common.retry")}
             </Button>
           </Failure>

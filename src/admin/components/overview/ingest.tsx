@@ -2,7 +2,7 @@ import { StatusBadge } from "@medusajs/ui"
 import type { ReactNode } from "react"
 import type { Problem, ProblemPage, UsageStatus } from "../../../contracts/status"
 import { useUsage } from "../../lib/api"
-import { billsUrl, subjectUrl } from "../../lib/url"
+import { billsUrl, orderUrl, subjectUrl } from "../../lib/url"
 import { useWords } from "../../lib/words"
 import type { Words } from "../../lib/words"
 import { usePages } from "../common/pages"
@@ -59,8 +59,8 @@ function linkOf({ kind, subject, meter, event }: Problem): string {
 }
 
 /** The server's own reason is in English, and stands in where there is no translation. */
-function reasonOf(t: Words["t"], { kind, reason, event }: Problem): string {
-  if (kind === "order" && event.cause !== "error")
+function reasonOf(t: Words["t"], { kind, subject, reason, event }: Problem): string {
+  if (kind === "order" && subject && event.cause !== "error")
     return t(`order.cause.${String(event.cause)}`, { defaultValue: reason })
   return kind === "conflict" ? t("problems.conflictReason") : reason
 }
@@ -83,6 +83,10 @@ export function Problems(): ReactNode {
                 <div className="flex items-center justify-between gap-x-3">
                   <span>
                     {problem.meter}
+                    {/* Only a purchase of credits has a problem and no subject. */}
+                    {problem.kind === "order" && !problem.subject && (
+                      <TextLink to={orderUrl(String(problem.event.orderId))}>{t("order.open")}</TextLink>
+                    )}
                     {problem.subject && (
                       <>
                         {problem.meter && " · "}

@@ -1,6 +1,6 @@
 import { defineRouteConfig } from "@medusajs/admin-sdk"
 import type { ReactNode } from "react"
-import type { CreditMovements, Revenue } from "../../../../contracts/finance"
+import type { CreditMovements, Revenue, RevenueRow } from "../../../../contracts/finance"
 import { MonthStepper } from "../../../components/common/controls"
 import { List } from "../../../components/common/list"
 import { Empty, Label, Loaded, Section, TextLink } from "../../../components/common/section"
@@ -11,13 +11,16 @@ import { useWords } from "../../../lib/words"
 
 const MOVEMENTS = ["granted", "drawn", "expired", "voided", "outstanding"] as const
 
+const byPlanThenAmount = (left: RevenueRow, right: RevenueRow): number =>
+  (left.plan ?? "").localeCompare(right.plan ?? "") || right.amount - left.amount
+
 function Billed({ revenue: { rows }, currency }: { revenue: Revenue; currency: string }): ReactNode {
   const { t, money } = useWords()
   const written = useQuantity()
   return (
     <Section title={t("revenue.billedIn", { currency: currency.toUpperCase() })}>
       <List
-        rows={rows.filter((row) => row.currency === currency)}
+        rows={rows.filter((row) => row.currency === currency).toSorted(byPlanThenAmount)}
         columns={[
           {
             title: t("common.plan"),
