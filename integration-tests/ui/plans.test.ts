@@ -10,7 +10,6 @@ import {
   restoreServer,
   shows,
   submit,
-  toasts,
   useDashboard,
   visit,
 } from "./support/browser"

@@ -17,7 +17,18 @@ const MAY_IMPORT = {
   links: ["modules"],
   client: ["contracts", "core"],
   cli: ["client", "contracts", "core"],
-  admin: ["core/money", "core/quantities"],
+  // Only what reaches none of Node's modules, since it is bundled for a browser.
+  admin: [
+    "core/calendar",
+    "core/errors",
+    "core/money",
+    "core/quantities",
+    "core/rating/charges",
+    "core/rating/inputs",
+    "core/rating/term-rules",
+    "core/rating/terms",
+    "core/rating/version-2",
+  ],
 }
 
 const MODULE = "modules/usage/"

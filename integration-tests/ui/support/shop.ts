@@ -6,13 +6,13 @@ import { until } from "../../support/until"
 
 export const shop = inject("shop")
 
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- callers assert on the shape
 export async function request(
   method: string,
   path: string,
   body?: object,
   headers = {},
   url = shop.url,
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- callers assert on the shape
 ): Promise<any> {
   const authorization = `Basic ${btoa(`${shop.apiKey}:`)}`
   const answer = await send(`${url}/admin${path}`, method, body, { authorization, ...headers })
