@@ -1,10 +1,12 @@
 import { expect, it } from "vitest"
+import { formatMoney } from "../../src/core/money"
 import { send } from "../harness/host/server"
 import {
   act,
   breakServer,
   dialog,
   lacks,
+  openPeriod,
   openSubject,
   page,
   press,
@@ -16,7 +18,7 @@ import {
   useDashboard,
   visit,
 } from "./support/browser"
-import { createCustomer, get, record, shop, standingOf, subscribe } from "./support/shop"
+import { createCustomer, get, post, record, shop, standingOf, subscribe, untilResults } from "./support/shop"
 
 useDashboard()
 
@@ -65,6 +67,31 @@ it("sets a subject's own limits through an outage, and returns to the plan's", a
   await submit()
   await shows(region("Plan and quotas"), "0 / 500")
   await lacks(region("Plan and quotas"), "Spend limit")
+})
+
+it("shows a credit on the job's bill, and both in the month's revenue", async () => {
+  const subject = await createCustomer({ first_name: "Swiss" })
+  await subscribe(subject, { overrides: { currency: "chf" } })
+  await post("/usage/credits", {
+    subject,
+    amount: 300,
+    currency: "chf",
+    paid: true,
+    idempotencyKey: "bought",
+  })
+  await record(subject, 100)
+  const { period } = await standingOf(subject)
+  await post("/usage/subscriptions/cancel", { subject, effective: "now" })
+  await untilResults(period.id, 1)
+  await openPeriod(period.id)
+  await shows(region("Result"), "Drawn from credit that the customer bought")
+
+  await visit("/usage/revenue")
+  await shows(region("Revenue"), formatMoney(1_100, "chf"))
+  for (const amount of [1_000, 400, -300]) await shows(region("Billed in CHF"), formatMoney(amount, "chf"))
+  await shows(region("Credits"), "Outstanding")
+  await page.getByRole("link", { name: "Show these bills" }).click()
+  await shows(region("Bills").getByRole("row", { name: "Swiss Nowak" }), formatMoney(1_100, "chf"))
 })
 
 it("shows a producer key once, and it works until it is revoked", async () => {

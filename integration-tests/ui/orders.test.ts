@@ -61,6 +61,11 @@ it("follows a bill from what holds its order up to Medusa's page of the paid ord
   for (const text of ["100 × $0.04", "Paid"]) await shows(widget, text)
   await widget.getByRole("link").first().click()
   await page.waitForURL(`**/usage/periods/${periodId}`)
+  await shows(region("Result"), "Paid")
+
+  await breakServer(/usage\/results/, 503)
+  await visit(`/orders/${invoiceId}`)
+  await shows(widget, "The server failed or is busy")
 })
 
 it("does not claim an order that is still held up, and dismisses it", async () => {

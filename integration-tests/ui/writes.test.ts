@@ -153,6 +153,27 @@ describe("a subscription", () => {
     expect((await standingOf(subject)).subscription).toMatchObject({ plan: "yen", endsAt: null })
   })
 
+  it("shows what a change will bill, and is not saved before that is known", async () => {
+    await subscribe(subject)
+    await record(subject, 100)
+    await openSubject(subject)
+    await act("Change plan")
+    await choose("Plan", "pro")
+    await shows(dialog(), "$50.00, billed on")
+    await breakServer(/subscriptions\/preview/, 503)
+    await choose("Takes effect", "Now")
+    await shows(dialog(), "This could not be loaded")
+    expect(await button("Save plan").isDisabled()).toBe(true)
+    await restoreServer()
+    await press("Try again", dialog())
+    await shows(dialog(), "$4.00 for")
+    expect((await standingOf(subject)).subscription).toMatchObject({ plan: "basic" })
+    await submit()
+    await toasts("Plan saved")
+    const { periods } = await get("/usage/periods", { subject })
+    expect(await get(`/usage/periods/${periods.at(-1).id}/preview`)).toMatchObject({ total: 400 })
+  })
+
   it("is not changed from a page that has not seen its cancellation", async () => {
     await subscribe(subject)
     await openSubject(subject)
