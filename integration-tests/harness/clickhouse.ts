@@ -5,6 +5,7 @@ import type { Profile } from "./clickhouse/config"
 import { startFront } from "./clickhouse/front"
 import { startNode } from "./clickhouse/node"
 import type { ClickHouseNode } from "./clickhouse/node"
+import { startRelay } from "./clickhouse/relay"
 import { freePort } from "./free-port"
 
 export interface ClickHouseDatabase {
@@ -41,9 +42,14 @@ async function startServers(layout: Layout): Promise<ClickHouseServer> {
   const urlOf = (username: string, origin: string): string =>
     Object.assign(new URL(origin), { username, password }).href
   const ports = await Promise.all(layout.map(freePort))
-  const shardPorts = ports.length > 1 ? ports : []
+  const relays = ports.length > 1 ? await Promise.all(ports.map(startRelay)) : []
+  // A node knows its own shard by its port.
+  const shardPortsOf = (own: number): number[] =>
+    relays.map(({ port }, index) => (index === own ? ports[own] : port))
   const nodes = await Promise.all(
-    layout.map((profile, index) => startNode({ password, shardPorts, profile }, ports[index])),
+    layout.map((profile, index) =>
+      startNode({ password, shardPorts: shardPortsOf(index), profile }, ports[index]),
+    ),
   )
   const origins = nodes.map(({ origin }) => origin)
   const front = nodes.length > 1 ? await startFront(origins) : null
@@ -55,6 +61,7 @@ async function startServers(layout: Layout): Promise<ClickHouseServer> {
     async close() {
       front?.close()
       await Promise.all(nodes.map((node) => node.close()))
+      for (const relay of relays) relay.close()
     },
   }
 }
