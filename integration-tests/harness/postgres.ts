@@ -9,8 +9,11 @@ export interface PostgresServer {
   close(): Promise<void>
 }
 
+/** For tests that never crash their server, and so need not wait for its disk. */
+export const WITHOUT_SYNC = { fsync: "off", full_page_writes: "off" }
+
 /** The server of DATABASE_URL when that is set, or else a private cluster. */
-export async function startPostgres(): Promise<PostgresServer> {
+export async function startPostgres(settings?: Record<string, string>): Promise<PostgresServer> {
   const url = process.env.DATABASE_URL
-  return url ? { url, close: async () => {} } : startPrivateCluster()
+  return url ? { url, close: async () => {} } : startPrivateCluster(settings)
 }

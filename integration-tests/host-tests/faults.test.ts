@@ -5,7 +5,7 @@ import { SLOW } from "../support/slow"
 const plan = { seed: 1, kills: 5, events: 20_000 }
 const limit = { timeout: 600_000 }
 
-it("loses nothing and counts nothing twice through every kind of kill", limit, async () => {
+it.runIf(SLOW)("loses nothing and counts nothing twice through every kind of kill", limit, async () => {
   const report = await runStorm(plan)
   expect(report).toMatchObject({
     lost: 0,

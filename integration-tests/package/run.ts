@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util"
-import { startPostgres } from "../harness/postgres"
+import { startPostgres, WITHOUT_SYNC } from "../harness/postgres"
 import { checkContents } from "./contents"
 import { runMainJob } from "./main-job"
 import { startRedis } from "./redis"
@@ -8,8 +8,10 @@ import { gitUrl, tarball } from "./sources"
 import { checkStandalone } from "./standalone"
 import { runHostSuite } from "./test-suite"
 
+// An install takes minutes, so the cases that need any shop take the one that is there.
 let shared: Promise<Shop> | undefined
-const tarballShop = () => (shared ??= tarball().then((file) => installShop(file)))
+const newShop = (source: Promise<string>) => (shared = source.then((plugin) => installShop(plugin)))
+const anyShop = () => shared ?? newShop(tarball())
 
 async function tryShop(shop: Shop, postgresUrl: string): Promise<void> {
   await runMainJob(shop, postgresUrl)
@@ -19,16 +21,16 @@ async function tryShop(shop: Shop, postgresUrl: string): Promise<void> {
 const CASES: Record<string, (postgresUrl: string) => Promise<void>> = {
   contents: async () => checkContents(await tarball()),
   standalone: async () => checkStandalone(await tarball()),
-  tarball: async (url) => tryShop(await tarballShop(), url),
+  tarball: async (url) => tryShop(await newShop(tarball()), url),
   async redis(url) {
-    const shop = await tarballShop()
+    const shop = await anyShop()
     await using redis = await startRedis()
     await runMainJob(shop, url, redis.config)
     await redis.checkUsed()
   },
-  jest: async (url) => runHostSuite(await tarballShop(), url),
+  jest: async (url) => runHostSuite(await anyShop(), url),
   pnpm: async (url) => tryShop(await installShop(await tarball(), "pnpm"), url),
-  git: async (url) => tryShop(await installShop(await gitUrl()), url),
+  git: async (url) => tryShop(await newShop(gitUrl()), url),
 }
 
 async function main(): Promise<void> {
@@ -37,7 +39,7 @@ async function main(): Promise<void> {
   const unknown = positionals.find((name) => !known.includes(name))
   if (unknown) throw new Error(`There is no case "${unknown}". Choose from: ${known.join(", ")}`)
 
-  const postgres = await startPostgres()
+  const postgres = await startPostgres(WITHOUT_SYNC)
   for (const name of positionals.length > 0 ? positionals : known) {
     console.log(name)
     const started = performance.now()

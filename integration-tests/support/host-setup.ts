@@ -1,6 +1,6 @@
 import type { TestProject } from "vitest/node"
 import { createTemplate } from "../harness/host"
-import { startPostgres } from "../harness/postgres"
+import { startPostgres, WITHOUT_SYNC } from "../harness/postgres"
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -9,7 +9,7 @@ declare module "vitest" {
 }
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  const server = await startPostgres()
+  const server = await startPostgres(WITHOUT_SYNC)
   const template = await createTemplate(server.url)
   project.provide("postgresUrl", server.url)
   project.provide("hostTemplate", template.name)

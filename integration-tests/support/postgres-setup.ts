@@ -1,5 +1,5 @@
 import type { TestProject } from "vitest/node"
-import { startPostgres } from "../harness/postgres"
+import { startPostgres, WITHOUT_SYNC } from "../harness/postgres"
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -8,7 +8,7 @@ declare module "vitest" {
 }
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  const server = await startPostgres()
+  const server = await startPostgres(WITHOUT_SYNC)
   project.provide("postgresUrl", server.url)
   return server.close
 }

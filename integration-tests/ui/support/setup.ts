@@ -1,7 +1,7 @@
 import type { TestProject } from "vitest/node"
 import { startClickHouse } from "../../harness/clickhouse"
 import { type App, createApp } from "../../harness/host"
-import { startPostgres } from "../../harness/postgres"
+import { startPostgres, WITHOUT_SYNC } from "../../harness/postgres"
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -26,7 +26,7 @@ const options = {
 /** One build and one running shop for every file. Tests keep out of each other's way by having their own subjects. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   await using started = new AsyncDisposableStack()
-  const postgres = started.adopt(await startPostgres(), (server) => server.close())
+  const postgres = started.adopt(await startPostgres(WITHOUT_SYNC), (server) => server.close())
   const app = started.adopt(await createApp({ postgresUrl: postgres.url, dashboard: true }), (one) =>
     one.close(),
   )
