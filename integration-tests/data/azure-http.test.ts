@@ -89,8 +89,10 @@ describe.skipIf(!hasData)("the Azure LLM trace over HTTP", () => {
     expect(result.lines).toMatchObject([
       { amount: 5_417, usageDigest: context[0].digest },
       { amount: 368, usageDigest: generated[0].digest },
+      // What the two lines' truncation left over: 0.99 and 0.84 of a cent.
+      { type: "rounding", amount: 1 },
     ])
     const verification = await host.request("GET", `/admin/usage/periods/${result.periodId}/verify`)
-    expect(verification.body).toMatchObject({ matches: true, recomputedTotal: 5_785 })
+    expect(verification.body).toMatchObject({ matches: true, recomputedTotal: 5_786 })
   })
 })
