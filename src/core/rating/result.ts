@@ -42,7 +42,8 @@ export function usageLines(lines: Line[]): UsageLine[] {
 
 function lessEarlier(whole: Line[], earlier: PeriodResult[]): Line[] {
   const billed = earlier.flatMap((result) => result.lines)
-  const billedFor = (line: Line): Line[] => billed.filter((other) => lineId(other) === lineId(line))
+  const billedById = Map.groupBy(billed, lineId)
+  const billedFor = (line: Line): Line[] => billedById.get(lineId(line)) ?? []
   // A line that later usage made needless, such as a top-up to the minimum, is taken back.
   const current = new Set(whole.map(lineId))
   const gone = new Map(
